@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.16)
+project(takt VERSION 0.1.0 LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(BUILD_TESTING "Build the tests" ON)
+find_package(Threads REQUIRED)
+
+add_subdirectory(src)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

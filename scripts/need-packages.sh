@@ -1,0 +1,24 @@
+#!/bin/sh
+# Installs those of the named Debian packages that are missing. Elsewhere it lists them.
+set -eu
+
+if ! command -v apt-get >/dev/null; then
+    echo "This needs the equivalents of these Debian packages: $*"
+    exit 0
+fi
+
+missing=
+for package; do
+    if [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" != installed ]; then
+        missing="$missing $package"
+    fi
+done
+[ -n "$missing" ] || exit 0
+
+echo "Installing:$missing"
+sudo=
+[ "$(id -u)" = 0 ] || sudo=sudo
+$sudo apt-get -qq -o DPkg::Lock::Timeout=300 update
+# shellcheck disable=SC2086 # a list of words
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install -y \
+    --no-install-recommends $missing
