@@ -1,0 +1,137 @@
+/** @file
+ * Hooks for libraries that build on a pool. takt's own calendar, observation and store layers use
+ * these and nothing private.
+ */
+#ifndef TAKT_HOOKS_H
+#define TAKT_HOOKS_H
+
+#include <takt/takt.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The pool's name. Valid as long as the pool. */
+TAKT_API const char *takt_pool_name(const takt_pool *pool);
+
+/** The pool's driver. */
+TAKT_API takt_driver takt_pool_driver(const takt_pool *pool);
+
+/** Hands an event to the pool's handler, on the calling thread. The handler counts as one of the
+ * pool's callbacks. `name` and `message` may be NULL. */
+TAKT_API takt_status takt_raise(takt_pool *pool, takt_event_kind kind, takt_id id, const char *name,
+                                int error, const char *message, uint64_t count);
+
+/** Attaches `data` to the run under `key`, the address of something that the caller owns. It lasts
+ * until the run ends. TAKT_FULL past four keys. */
+TAKT_API takt_status takt_run_attach(takt_run *run, const void *key, void *data);
+
+/** What takt_run_attach attached under `key`, or NULL. */
+TAKT_API void *takt_run_attached(const takt_run *run, const void *key);
+
+/** The message that takt_fail has set in this run, or "". */
+TAKT_API const char *takt_run_message(const takt_run *run);
+
+/* ---- Tasks that follow the wall clock ------------------------------------------------------- */
+
+/** When a task fires, in nanoseconds since 1970 UTC. The functions must be pure and quick. */
+typedef struct takt_timetable {
+    void *context;
+    /* The first firing strictly later than `after`, or TAKT_FOREVER. NULL: only `first`. */
+    takt_ns (*next)(void *context, takt_ns after);
+    /* The number of firings in (after, until]. NULL: they are counted by `next`, up to a million.
+     */
+    uint64_t (*count)(void *context, takt_ns after, takt_ns until);
+    /* Called once, when the pool forgets an accepted task: on any thread, perhaps inside
+     * takt_cancel, takt_release or takt_destroy. It must not call the pool. May be NULL. */
+    void (*release)(void *context);
+    takt_ns first; /* may be past, and is then due at once; not TAKT_FOREVER */
+} takt_timetable;
+
+TAKT_API takt_status takt_schedule_timetable_sized(takt_pool *pool, const takt_task *task,
+                                                   size_t task_size,
+                                                   const takt_timetable *timetable,
+                                                   size_t timetable_size, takt_id *id);
+
+/** takt_schedule, with the times from a timetable. The task follows the wall clock when that is
+ * stepped or the machine is suspended: it never starts before a firing, nor twice for one, and
+ * firings that have passed become one run, with takt_run_missed and TAKT_EVENT_MISSED.
+ *
+ * `period`, `repeat` and TAKT_ABSOLUTE must be 0, and `delay` 0 or TAKT_FOREVER. A retry,
+ * takt_again or takt_arm places one run, after which the timetable resumes at its next firing. With
+ * a `next` function the task counts as periodic, and it ends when that gives TAKT_FOREVER. A pool's
+ * first such task starts a thread that waits for steps of the clock, so TAKT_NO_THREAD is possible.
+ */
+static inline takt_status takt_schedule_timetable(takt_pool *pool, const takt_task *task,
+                                                  const takt_timetable *timetable, takt_id *id) {
+    return takt_schedule_timetable_sized(pool, task, sizeof(takt_task), timetable,
+                                         sizeof(takt_timetable), id);
+}
+
+/* ---- Looking into a live pool --------------------------------------------------------------- */
+
+/** What a pool holds now, and has done since it was made. Loops count as tasks. */
+typedef struct takt_counts {
+    uint64_t pending;                 /* live tasks with no run under way */
+    uint64_t running;                 /* live tasks with one */
+    uint64_t done, failed, cancelled; /* tasks that have ended so */
+    uint64_t runs, failures, missed;  /* runs that have ended, those that failed, periods skipped */
+    uint64_t workers, idle_workers, loops;
+} takt_counts;
+
+TAKT_API takt_status takt_count_sized(takt_pool *pool, takt_counts *counts, size_t size);
+
+/** Reads the pool's counters. They are always kept, and reading them is cheap. */
+static inline takt_status takt_count(takt_pool *pool, takt_counts *counts) {
+    return takt_count_sized(pool, counts, sizeof(takt_counts));
+}
+
+/** A live task or loop, as takt_each found it. Valid during the visit only. */
+typedef struct takt_entry {
+    takt_id id, group;
+    const char *name;    /* never NULL; cut to 255 bytes */
+    const char *message; /* of the last run; never NULL */
+    int error;           /* what the last run returned */
+    takt_state state;
+    bool is_loop;
+    takt_ns due_in, period;          /* as in takt_info */
+    takt_ns running_for;             /* 0 unless the state is TAKT_RUNNING */
+    uint64_t runs, failures, missed; /* as in takt_info */
+} takt_entry;
+
+/** Calls `visit` for each live task and loop, on the calling thread and under no lock, until it
+ * returns false. A task that lives throughout is visited once; one that begins or ends meanwhile,
+ * perhaps. Entries are copied a few at a time, so that workers are not held up. It allocates
+ * nothing. */
+TAKT_API takt_status takt_each(takt_pool *pool, bool (*visit)(const takt_entry *entry, void *user),
+                               void *user);
+
+/** A run or step that has just ended. Valid during the observer's call only. */
+typedef struct takt_record {
+    takt_id id;
+    const char *name, *message; /* never NULL */
+    const char *thread_name;    /* the pool's own name where the caller drives it */
+    unsigned thread;            /* numbers the pool's threads from 1; 0 where the caller drives */
+    int error;
+    bool failed; /* not so for a cancelled run that returned TAKT_INTERRUPTED */
+    takt_ns due; /* with jitter, so that started - due is the lateness */
+    takt_ns started, ended;
+    uint64_t missed;
+} takt_record;
+
+/** Has `on_run` called after each run from now on, on the thread that ran it, so concurrently. An
+ * observer stays until takt_destroy, which calls `release`, if not NULL, after the last `on_run`.
+ * TAKT_NO_MEMORY, or TAKT_INVALID for a NULL `on_run`. */
+TAKT_API takt_status takt_add_observer(takt_pool *pool,
+                                       void (*on_run)(const takt_record *record, void *context),
+                                       void (*release)(void *context), void *context);
+
+/** The context of the earliest observer that was added with `on_run`, or NULL. */
+TAKT_API void *takt_find_observer(takt_pool *pool,
+                                  void (*on_run)(const takt_record *record, void *context));
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
