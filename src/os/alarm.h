@@ -1,0 +1,25 @@
+/* Two kinds of alarm: a descriptor for an event loop, and a wait for the wall clock to be set. */
+#ifndef TK_OS_ALARM_H
+#define TK_OS_ALARM_H
+
+#include <takt/takt.h>
+
+typedef struct tk_alarm tk_alarm;
+
+/* TAKT_NO_MEMORY also stands for a lack of descriptors. */
+takt_status tk_alarm_open(tk_alarm **alarm);
+int tk_alarm_fd(const tk_alarm *alarm);
+/* From now on the descriptor is readable exactly when `time` has come. */
+void tk_alarm_set(tk_alarm *alarm, takt_ns time);
+void tk_alarm_close(tk_alarm *alarm);
+
+typedef struct tk_steps tk_steps;
+
+tk_steps *tk_steps_open(void);
+/* Returns true once the wall clock may have been stepped, or the machine resumed, since the last
+ * return or the opening; false once tk_steps_stop has been called. */
+bool tk_steps_wait(tk_steps *steps);
+void tk_steps_stop(tk_steps *steps);
+void tk_steps_close(tk_steps *steps);
+
+#endif

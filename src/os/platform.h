@@ -1,0 +1,19 @@
+/* Chooses the back end, and names what the compiler offers beyond C11. */
+#ifndef TK_OS_PLATFORM_H
+#define TK_OS_PLATFORM_H
+
+/* TAKT_PORTABLE builds posix.c on Linux too. */
+#if defined(__linux__) && !defined(TAKT_PORTABLE)
+#define TK_LINUX 1
+#else
+#define TK_LINUX 0
+#endif
+
+#define TK_CACHE_LINE 64
+
+#define TK_LIKELY(x)   __builtin_expect(!!(x), 1)
+#define TK_UNLIKELY(x) __builtin_expect(!!(x), 0)
+/* For the few functions of the schedule and cancel path that constant arguments shrink. */
+#define TK_ALWAYS_INLINE inline __attribute__((always_inline))
+
+#endif

@@ -1,0 +1,43 @@
+#ifndef TK_OS_THREAD_H
+#define TK_OS_THREAD_H
+
+#include <takt/takt.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define TK_THREAD_NAME_SIZE 16 /* Linux's limit, with the NUL */
+
+typedef struct tk_thread {
+    pthread_t handle;
+} tk_thread;
+
+/* Starts a thread with asynchronous signals blocked. A `stack_size` of 0 is the platform's default,
+ * and at least 2 MiB. Returns 0 or an errno value. */
+int tk_thread_start(tk_thread *thread, size_t stack_size, void *(*entry)(void *), void *arg);
+void tk_thread_join(tk_thread *thread);
+
+/* These apply to the calling thread, and do nothing where the platform cannot. */
+void tk_thread_set_name(const char *name);
+void tk_thread_wake_precisely(void);
+int tk_thread_nice(void);
+void tk_thread_set_nice(int nice);
+
+/* All that the library keeps for each thread. Its address also names the thread. */
+typedef struct tk_local {
+    struct tk_frame *frame; /* the innermost callback that the thread is in */
+    uint64_t sequence;      /* orders its ties, across shards */
+    unsigned ticket;        /* picks its shard; 0: not drawn yet */
+} tk_local;
+
+#ifdef TK_SIMULATED
+tk_local *tk_self(void);
+#else
+extern _Thread_local tk_local tk_thread_local;
+
+static inline tk_local *tk_self(void) {
+    return &tk_thread_local;
+}
+#endif
+
+#endif
