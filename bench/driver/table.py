@@ -1,0 +1,173 @@
+"""Lays results out for a terminal and as Markdown."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from plan import PEERS, Run, Target, Workload
+from results import Results
+
+FIGURE_NAMES = {
+    "cpu_ns": "CPU",
+    "wall_ns": "wall",
+    "median_ns": "median",
+    "p99_ns": "99th percentile",
+    "bytes": "memory",
+    "early": "early runs",
+    "wakes": "wakes",
+    "speedup": "speed-up",
+    "one_worker_ns": "1 worker",
+    "two_workers_ns": "2 workers",
+    "pause_ns": "thread CPU",
+    "wall_pause_ns": "wall",
+    "fill_pause_ns": "thread CPU while filling",
+    "added_ns": "added CPU",
+}
+
+NOTABLE_LOAD = 0.1
+
+PEER_NAMES = {"glib": "GLib", "java": "Java", "netty": "Netty", "go": "Go"}
+
+
+def display(label: str) -> str:
+    return PEER_NAMES.get(label, label)
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+
+
+def quantity(value: float, figure: str) -> str:
+    if figure == "bytes":
+        return f"{number(value)} B"
+    if not figure.endswith("_ns"):
+        return number(value)
+    for unit, size in (("ms", 1e6), ("µs", 1e3)):
+        if abs(value) >= 10 * size:
+            return f"{number(value / size)} {unit}"
+    return f"{number(value)} ns"
+
+
+def cell(results: Results, run: Run, figure: str) -> str:
+    summary = results.summary(run, figure)
+    if summary is None:
+        if run.key in results.failures:
+            return "failed"
+        return "skipped" if run.peer in results.skipped else ""
+    spread = "" if summary.spread is None else f" ±{summary.spread:.0%}"
+    return quantity(summary.value, figure) + spread
+
+
+def target_row(results: Results, workload: Workload, target: Target) -> list[str]:
+    """The target in words, what was measured, and the verdict."""
+    verdict = results.judge(workload, target)
+    variant = target.row.partition(", ")[2]
+    words = (f"{variant}: " if variant else "") + FIGURE_NAMES[target.figure]
+    words += " at least " if target.at_least else " at most "
+    if not target.of:
+        measured = "" if verdict.value is None else quantity(verdict.value, target.figure)
+        return [words + quantity(target.limit, target.figure), measured, verdict.word]
+    others = ", ".join(display(row) for row in target.of)
+    words += f"{number(target.limit)} × " + (f"the best of {others}" if target.of[1:] else others)
+    return [words, "" if verdict.value is None else f"{number(verdict.value)} ×", verdict.word]
+
+
+def heading(results: Results) -> str:
+    peers = [f"{display(peer)} {version}" for peer, version in results.versions.items() if version]
+    rounds = "One round" if results.rounds == 1 else f"Median of {results.rounds} rounds"
+    return f"{rounds}, {results.date}, on {results.machine}. {', '.join(peers)}."
+
+
+def footing(results: Results) -> list[str]:
+    words = Counter(
+        results.judge(workload, target).word
+        for workload in results.chosen()
+        for target in workload.targets
+    )
+    lines = [f"Failed: {key}: {why}" for key, why in results.failures.items()]
+    if results.other_load > NOTABLE_LOAD:
+        lines.append(f"Not a quiet machine: other work kept {results.other_load:.1f} CPUs busy.")
+    if results.skipped:
+        lines.append(f"Skipped, not installed: {', '.join(map(display, results.skipped))}.")
+    if words:
+        counts = ", ".join(f"{words[word]} {word.lower()}" for word in sorted(words, key=str.lower))
+        lines.append(f"Targets of the workloads: {counts}.")
+    return lines
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return [
+        "  ".join(["", row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+        for row in rows
+    ]
+
+
+def workload_text(results: Results, workload: Workload) -> list[str]:
+    own = workload.rows.get("takt")
+    compared = own is not None and len(workload.rows) > 1
+    rows = [[""]]
+    for figure in workload.figures:
+        rows[0] += [FIGURE_NAMES[figure], "takt/this" if compared else ""]
+    for label, run in workload.rows.items():
+        row = [display(label)]
+        for figure in workload.figures:
+            ratio = results.ratio(own, run, figure) if own and run != own else None
+            row += [cell(results, run, figure), "" if ratio is None else number(ratio)]
+        if any(row[1:]):
+            rows.append(row)
+    if len(rows) == 1:
+        return []
+    targets = [target_row(results, workload, target) for target in workload.targets]
+    return [
+        f"{workload.name}: {workload.about}",
+        *aligned(rows),
+        *(f"  [{word}] {words}" + (value and f": {value}") for words, value, word in targets),
+        "",
+    ]
+
+
+def as_text(results: Results) -> str:
+    lines = [heading(results), ""]
+    for workload in results.chosen():
+        lines += workload_text(results, workload)
+    for name, output in results.programs.items():
+        lines += [f"{name}:", output, ""]
+    return "\n".join(lines + footing(results))
+
+
+def markdown_table(header: list[str], rows: list[list[str]]) -> list[str]:
+    return [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)] + [""]
+
+
+def figure_rows(results: Results, workload: Workload) -> list[list[str]]:
+    """A row for each variant and figure, a column for each peer."""
+    variants: dict[str, dict[str, Run]] = {}
+    for label, run in workload.rows.items():
+        variants.setdefault(label.partition(", ")[2], {})[run.peer] = run
+    return [
+        [f"{workload.name}, {variant}" if variant else workload.name, FIGURE_NAMES[figure]]
+        + [cell(results, runs[peer], figure) if peer in runs else "" for peer in PEERS]
+        for variant, runs in variants.items()
+        for figure in workload.figures
+    ]
+
+
+def as_markdown(results: Results) -> str:
+    lines = [heading(results), ""]
+    lines += markdown_table(
+        ["Workload", "Figure", *map(display, PEERS)],
+        [row for workload in results.chosen() for row in figure_rows(results, workload)],
+    )
+    lines += markdown_table(
+        ["Workload", "Target", "Measured", "Verdict"],
+        [
+            [workload.name, *target_row(results, workload, target)]
+            for workload in results.chosen()
+            for target in workload.targets
+        ],
+    )
+    lines += [line for note in footing(results) for line in (note, "")]
+    for name, output in results.programs.items():
+        lines += [f"### {name}", "", "```text", output, "```", ""]
+    return "\n".join(lines)

@@ -1,0 +1,35 @@
+# The benchmark; docs/performance.md has its method. PEER and WORKLOAD take lists, and default to all.
+
+ROUNDS ?= 5
+RESULTS ?= $(BUILD)/bench/results.json
+
+bench_driver = python3 bench/driver/main.py
+bench_comma := ,
+bench_peers = $(or $(subst $(bench_comma), ,$(shell echo '$(PEER)' | tr A-Z a-z)),\
+                   libevent libuv glib java netty go)
+bench_packages.libevent := libevent-dev
+bench_packages.libuv := libuv1-dev
+bench_packages.glib := libglib2.0-dev
+bench_packages.java := default-jdk-headless
+bench_packages.netty := default-jdk-headless libnetty-java
+bench_packages.go := golang-go
+
+.PHONY: bench bench-build bench-docs bench-test
+
+# A peer that cannot be installed stops nothing: the driver names it as skipped.
+bench-build:
+	$(call need,build-essential cmake pkg-config python3)
+	-$(call need,$(sort $(foreach peer,$(bench_peers),$(bench_packages.$(peer)))))
+	@$(call build,bench,-DBUILD_TESTING=OFF -DTAKT_BENCH=ON,bench-peers bench-programs)
+
+bench: bench-build
+	@$(bench_driver) run $(BUILD)/bench --peer '$(PEER)' --workload '$(WORKLOAD)' --rounds '$(ROUNDS)'
+
+bench-docs:
+	@$(bench_driver) publish $(RESULTS) docs/performance.md
+
+bench-test:
+	$(call need,python3)
+	python3 -m unittest discover -q -s bench/driver
+
+QUICK_CHECKS += bench-test
