@@ -1,0 +1,16 @@
+# Systems ship zone files either fat or slim, so compile both kinds from the system's source.
+find_program(ZIC zic PATHS /usr/sbin)
+find_file(TZDATA_SOURCE tzdata.zi PATHS /usr/share/zoneinfo NO_CMAKE_FIND_ROOT_PATH)
+if(NOT ZIC OR NOT TZDATA_SOURCE)
+  message(FATAL_ERROR "The calendar tests need zic and tzdata.zi: install tzdata")
+endif()
+set(zones ${CMAKE_CURRENT_BINARY_DIR}/zones)
+add_custom_command(OUTPUT ${zones}/fat/UTC ${zones}/slim/UTC
+  COMMAND ${ZIC} -b fat -d ${zones}/fat ${TZDATA_SOURCE}
+  COMMAND ${ZIC} -b slim -d ${zones}/slim ${TZDATA_SOURCE}
+  DEPENDS ${TZDATA_SOURCE} VERBATIM)
+
+takt_add_test(test_calendar
+  SOURCES support.c expression.c firing.c text.c zone.c ${zones}/fat/UTC ${zones}/slim/UTC)
+target_compile_definitions(test_calendar PRIVATE
+  TEST_ZONES="${zones}" CRON_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cron.tsv")
