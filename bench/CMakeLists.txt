@@ -28,6 +28,7 @@ set_target_properties(bench-measure PROPERTIES POSITION_INDEPENDENT_CODE ON)
 add_subdirectory(peers)
 
 # Standalone programs, one line each.
+takt_bench_program(calendar)
 
 get_property(manifest GLOBAL PROPERTY BENCH_MANIFEST)
 file(GENERATE OUTPUT manifest.tsv CONTENT "${manifest}")
