@@ -1,8 +1,5 @@
-file(GLOB TAKT_SOURCES CONFIGURE_DEPENDS
-  os/*.c queue/*.c pool/*.c sync/*.c load/*.c observe/*.c calendar/*.c)
+takt_add_library(takt DESCRIPTION "${PROJECT_DESCRIPTION}" SOURCES ${TAKT_SOURCES})
 
-add_library(takt STATIC ${TAKT_SOURCES})
-add_library(takt::takt ALIAS takt)
-target_include_directories(takt PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-target_compile_definitions(takt PRIVATE _GNU_SOURCE)
-target_link_libraries(takt PUBLIC Threads::Threads)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/store/CMakeLists.txt)
+  add_subdirectory(store)
+endif()

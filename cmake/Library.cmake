@@ -1,0 +1,90 @@
+include(CheckCCompilerFlag)
+include(CheckSymbolExists)
+include(CMakePushCheckState)
+
+cmake_push_check_state(RESET)
+set(CMAKE_REQUIRED_QUIET ON)
+check_c_compiler_flag("-Werror -fPIC -fno-semantic-interposition" TAKT_HAVE_NO_INTERPOSITION)
+check_symbol_exists(__GLIBC__ limits.h TAKT_HAVE_GLIBC)
+cmake_pop_check_state()
+
+# takt_add_library(NAME DESCRIPTION text SOURCES file... [DEFINITIONS name...] [MODULES module...])
+#
+# Builds one set of objects into a static library, takt::NAME, and a shared one, takt::NAME_shared,
+# and installs both with a pkg-config file. Any NAME but `takt` is a layer above libtakt: its
+# targets are takt_NAME*, and its files libtakt-NAME.* and takt-NAME.pc. MODULES are the prefixes of
+# pkg_check_modules calls that succeeded.
+function(takt_add_library name)
+  cmake_parse_arguments(ARG "" "DESCRIPTION" "SOURCES;DEFINITIONS;MODULES" ${ARGN})
+  if(name STREQUAL "takt")
+    set(static takt)
+  else()
+    set(static takt_${name})
+    set(base takt)
+  endif()
+  set(shared ${static}_shared)
+  string(REPLACE "_" "-" file ${static})
+  foreach(module IN LISTS ARG_MODULES)
+    list(APPEND module_includes ${${module}_INCLUDE_DIRS})
+    list(APPEND module_libraries ${${module}_LDFLAGS})
+  endforeach()
+
+  takt_add_objects(${static}_objects ${ARG_SOURCES})
+  target_compile_definitions(${static}_objects PRIVATE ${ARG_DEFINITIONS})
+  target_include_directories(${static}_objects SYSTEM PRIVATE ${module_includes})
+
+  add_library(${static} STATIC $<TARGET_OBJECTS:${static}_objects>)
+  add_library(${shared} SHARED $<TARGET_OBJECTS:${static}_objects>)
+  add_library(takt::${name} ALIAS ${static})
+  add_library(takt::${name}_shared ALIAS ${shared})
+  set_target_properties(${static} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name})
+  set_target_properties(${shared} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name}_shared
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  foreach(library ${static} ${shared})
+    target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${TAKT_INCLUDE_DIR}>)
+    target_link_libraries(${library} PUBLIC Threads::Threads PRIVATE ${module_libraries})
+  endforeach()
+  if(base)
+    target_link_libraries(${static} PUBLIC takt)
+    target_link_libraries(${shared} PUBLIC takt_shared)
+  endif()
+  if(NOT APPLE)
+    target_link_options(${shared} PRIVATE LINKER:-Bsymbolic-functions)
+    # A layer finds the libtakt beside it: a program's run path does not reach that far.
+    if(base)
+      set_property(TARGET ${shared} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+    endif()
+  endif()
+
+  if(TAKT_INSTALL)
+    install(TARGETS ${static} ${shared} EXPORT takt INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    takt_install_pc(${file} "${ARG_DESCRIPTION}" "${base}" "${module_libraries}")
+  endif()
+endfunction()
+
+# Position-independent objects in which calls and thread-local reads cost what they do in a program.
+function(takt_add_objects target)
+  add_library(${target} OBJECT ${ARGN})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+  target_include_directories(${target} PRIVATE ${TAKT_INCLUDE_DIR} ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${target} PRIVATE Threads::Threads)
+  if(TAKT_HAVE_NO_INTERPOSITION)
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  endif()
+  # glibc keeps room for such variables in libraries that come by dlopen; musl refuses them.
+  if(TAKT_HAVE_GLIBC)
+    target_compile_options(${target} PRIVATE -ftls-model=initial-exec)
+  endif()
+endfunction()
+
+# The file's paths count from where it lies, so that the prefix may move.
+function(takt_install_pc name description requires private_libraries)
+  file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+  string(REGEX REPLACE "/$" "" to_prefix "${to_prefix}")
+  file(RELATIVE_PATH libdir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})
+  file(RELATIVE_PATH includedir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  list(JOIN private_libraries " " private_libraries)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/library.pc.in ${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
