@@ -14,6 +14,7 @@ PANEL_WIDTH, HEIGHT = 470, 430
 LEFT, RIGHT, TOP, BOTTOM = 78, 446, 62, 368
 INK, MUTED, GRID, ACCENT = "#1f2328", "#59636e", "#e3e6ea", "#c2410c"
 RADIUS, LETTER_WIDTH, LINE_HEIGHT = 5, 8, 14
+CLEAR = 16  # a label nearer than this to another point would seem to be that point's
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
 
@@ -30,7 +31,7 @@ class Axis:
 
     def __init__(self, values: list[float], start: float, end: float) -> None:
         self.low = math.floor(math.log10(min(values) / 1.15))
-        self.high = math.ceil(math.log10(max(values) * 1.15))
+        self.high = math.ceil(math.log10(max(values) * 1.5))
         self.start, self.end = start, end
 
     def place(self, value: float) -> float:
@@ -89,7 +90,7 @@ def panel(title: str, axes: tuple[str, str], points: list[Point], floor: float |
         parts += [text(LEFT - 8, y + 4, words, 'text-anchor="end"', MUTED)]
 
     places = [(across.place(point.lateness), up.place(point.cpu)) for point in points]
-    taken: list[Box] = [(x - RADIUS, y - RADIUS, x + RADIUS, y + RADIUS) for x, y in places]
+    taken: list[Box] = []
     if floor:
         x, words = across.place(floor), "bare clock_nanosleep"
         parts += [line((x, TOP, x, BOTTOM), MUTED, 'stroke-dasharray="4 4"')]
@@ -97,7 +98,8 @@ def panel(title: str, axes: tuple[str, str], points: list[Point], floor: float |
         taken += [(x - 1, TOP, x + 1, BOTTOM), (x, TOP, x + LETTER_WIDTH * len(words), TOP + 20)]
     for point, (x, y) in zip(points, places):
         ours, words = point.peer == "takt", display(point.peer)
-        box = label_box(x, y, words, taken)
+        others = [(a - CLEAR, b - CLEAR, a + CLEAR, b + CLEAR) for a, b in set(places) - {(x, y)}]
+        box = label_box(x, y, words, taken + others)
         taken.append(box)
         style = f'{centred} font-size="13"' + (' font-weight="bold"' if ours else "")
         color = ACCENT if ours else INK

@@ -105,7 +105,7 @@ def aligned(rows: list[list[str]]) -> list[str]:
 
 def workload_text(results: Results, workload: Workload) -> list[str]:
     own = workload.rows.get("takt")
-    compared = own is not None and len(workload.rows) > 1
+    compared = own is not None and own.key in results.figures and len(workload.rows) > 1
     rows = [[""]]
     for figure in workload.figures:
         rows[0] += [FIGURE_NAMES[figure], "takt/this" if compared else ""]
