@@ -17,6 +17,7 @@ if(TAKT_TOP_LEVEL)
   option(TAKT_EXAMPLES "Build the examples" ${BUILD_TESTING})
   option(TAKT_BENCH "Build the benchmark" OFF)
   set(TAKT_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+  set(TAKT_AMALGAMATION "" CACHE PATH "Build from the takt.c and takt.h in this folder")
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
@@ -29,6 +30,9 @@ include(cmake/Library.cmake)
 set(TAKT_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/include)
 file(GLOB TAKT_SOURCES CONFIGURE_DEPENDS src/os/*.c src/queue/*.c src/pool/*.c src/sync/*.c
      src/load/*.c src/observe/*.c src/calendar/*.c)
+if(TAKT_AMALGAMATION)
+  include(cmake/Amalgamation.cmake)
+endif()
 
 if(TAKT_INSTALL OR TAKT_TOP_LEVEL)
   add_subdirectory(src)
@@ -41,6 +45,9 @@ endif()
 if(NOT TAKT_TOP_LEVEL)
   return()
 endif()
+
+include(cmake/Reference.cmake)
+include(cmake/Package.cmake)
 
 if(BUILD_TESTING)
   enable_testing()
