@@ -17,6 +17,10 @@ endif()
 if(TAKT_PORTABLE)
   add_compile_definitions(TAKT_PORTABLE)
 endif()
+# The wall clock must pass 2038. No public type holds a time_t, so users need not agree.
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  add_compile_definitions(_TIME_BITS=64 _FILE_OFFSET_BITS=64)
+endif()
 
 # Warnings never stop a build. `make lint` makes errors of the same list.
 if(TAKT_TOP_LEVEL)

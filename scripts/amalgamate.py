@@ -7,7 +7,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^#\s*include\s+(?:"([^"]+)"|<(takt/[^>]+)>).*\n', re.MULTILINE)
-FEATURES = "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n"
+FEATURES = """
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#if !defined(_TIME_BITS) && !defined(_FILE_OFFSET_BITS)
+#define _TIME_BITS 64
+#define _FILE_OFFSET_BITS 64
+#endif
+"""
 
 
 def included_by(file: Path) -> list[Path]:

@@ -24,7 +24,8 @@ if [ ! -d "$source/check" ]; then
     (cd "$source" && private_apt source --download-only check && dpkg-source -q -x check_*.dsc check)
 fi
 
-cmake -S "$source/check" -B "$prefix/tree" -Wno-dev --log-level=ERROR -DBUILD_TESTING=OFF \
-    -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_C_FLAGS=-w "$@" >/dev/null
+cmake -S "$source/check" -B "$prefix/tree" -Wno-dev --no-warn-unused-cli --log-level=ERROR \
+    -DBUILD_TESTING=OFF -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
+    -DCMAKE_C_FLAGS=-w "$@" >/dev/null
 cmake --build "$prefix/tree" --target install >/dev/null
 ln -s libcheck.a "$prefix/lib/libcheck_pic.a" # the name in Debian's check.pc

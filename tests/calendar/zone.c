@@ -45,6 +45,14 @@ static void expect_libc_offsets(const char *name, int64_t from) {
     takt_calendar_release(calendar);
 }
 
+/* Before the only change that a zone has had, musl gives the offset that follows it. */
+#ifdef __GLIBC__
+#define LIBC_IS_RIGHT_FROM (-170 * YEAR)
+#else
+#define LIBC_IS_RIGHT_FROM (10 * YEAR)
+#endif
+
+static const char *zones_directory;
 static int zones_compared;
 
 static int compare_zone_file(const char *path, const struct stat *file, int type, struct FTW *at) {
@@ -52,16 +60,16 @@ static int compare_zone_file(const char *path, const struct stat *file, int type
     (void)at;
     if (type == FTW_F) {
         setenv("TZ", path, 1);
-        expect_libc_offsets(path + strlen(getenv("TZDIR")) + 1, -170 * YEAR);
+        expect_libc_offsets(path + strlen(zones_directory) + 1, LIBC_IS_RIGHT_FROM);
         zones_compared++;
     }
     return 0;
 }
 
 START_TEST(every_zone_has_the_offsets_of_libc) {
-    const char *directory = _i == 0 ? TEST_ZONES "/fat" : TEST_ZONES "/slim";
-    setenv("TZDIR", directory, 1);
-    ck_assert_int_eq(nftw(directory, compare_zone_file, 8, 0), 0);
+    zones_directory = _i == 0 ? TEST_ZONES "/fat" : TEST_ZONES "/slim";
+    setenv("TZDIR", zones_directory, 1);
+    ck_assert_int_eq(nftw(zones_directory, compare_zone_file, 8, 0), 0);
     ck_assert_int_gt(zones_compared, 400);
 }
 END_TEST
