@@ -1,0 +1,75 @@
+/* The pollable alarm, and the wait for steps of the wall clock. */
+#include "os/alarm.h"
+#include "os/platform.h"
+#include "support/cases.h"
+#include "support/real.h"
+
+#include <stdatomic.h>
+
+static tk_alarm *open_alarm(void) {
+    tk_alarm *alarm;
+    ck_assert_int_eq(tk_alarm_open(&alarm), TAKT_OK);
+    return alarm;
+}
+
+TEST(alarm_is_readable_from_its_time_until_it_is_set_again) {
+    tk_alarm *alarm = open_alarm();
+    int fd = tk_alarm_fd(alarm);
+    ck_assert(!readable(fd, 2 * TAKT_MS));
+    tk_alarm_set(alarm, real_now() + TAKT_HOUR);
+    takt_ns time = real_now() + 5 * TAKT_MS;
+    tk_alarm_set(alarm, time);
+    ck_assert(readable(fd, PATIENCE));
+    ck_assert_int_ge(real_now(), time);
+    ck_assert(readable(fd, 0));
+    tk_alarm_set(alarm, TAKT_FOREVER);
+    ck_assert(!readable(fd, 2 * TAKT_MS));
+    tk_alarm_close(alarm);
+}
+
+TEST(alarm_follows_each_setting_before_the_call_returns) {
+    tk_alarm *alarm = open_alarm();
+    for (int i = 0; i < 300; i++) {
+        takt_ns times[] = {0, real_now(), real_now() + TAKT_HOUR};
+        tk_alarm_set(alarm, times[i % 3]);
+        ck_assert(readable(tk_alarm_fd(alarm), 0) == (i % 3 != 2));
+    }
+    tk_alarm_close(alarm);
+}
+
+TEST(lack_of_descriptors_is_an_error) {
+    tk_alarm *alarm;
+    deny_descriptors();
+    takt_status status = tk_alarm_open(&alarm);
+    tk_steps *steps = TK_LINUX ? tk_steps_open() : NULL;
+    allow_descriptors();
+    ck_assert_int_eq(status, TAKT_NO_MEMORY);
+    ck_assert_ptr_null(steps);
+}
+
+static atomic_bool stopped;
+
+static void *wait_for_steps(void *steps) {
+    while (tk_steps_wait(steps)) {
+    }
+    stopped = true;
+    return NULL;
+}
+
+TEST(wait_for_steps_lasts_until_it_is_stopped) {
+    tk_steps *steps = tk_steps_open();
+    ck_assert_ptr_nonnull(steps);
+    pthread_t thread = start_thread(wait_for_steps, steps);
+    nap(10 * TAKT_MS);
+    ck_assert(!stopped);
+    tk_steps_stop(steps);
+    join_thread(thread);
+    tk_steps_close(steps);
+}
+
+TEST(stop_before_the_wait_for_steps_is_not_lost) {
+    tk_steps *steps = tk_steps_open();
+    tk_steps_stop(steps);
+    ck_assert(!tk_steps_wait(steps));
+    tk_steps_close(steps);
+}
