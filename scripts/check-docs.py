@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compiles each sample in the manual, and checks that each public function has a man page."""
+"""Compiles the manual's samples, and checks that the reference has each public function."""
 
 import argparse
 import re
@@ -36,6 +36,12 @@ def public_functions() -> set[str]:
     return {name.removesuffix("_sized") for name in names}
 
 
+def described_functions(man: Path) -> set[str]:
+    """Doxygen lists every function, but gives a subsection only to one that has a comment."""
+    text = "".join(page.read_text() for page in man.glob("*.h.3takt"))
+    return set(re.findall(r"^\.SS .*?(\w+) \(", text, re.MULTILINE))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("man", type=Path, help="the folder of generated man pages")
@@ -43,8 +49,7 @@ def main() -> int:
     pages = [*Path().glob("*.md"), *Path("docs").rglob("*.md")]
     samples = [result for page in sorted(pages) for result in compile_samples(page)]
     functions = public_functions()
-    # Doxygen writes a page only for a function that has a comment.
-    bare = sorted(name for name in functions if not (man / f"{name}.3takt").exists())
+    bare = sorted(functions - described_functions(man))
     for name in bare:
         print(f"{name} has no /** comment */ above it")
     print(f"docs: {sum(samples)} of {len(samples)} samples compile; "
