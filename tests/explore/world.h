@@ -1,0 +1,152 @@
+/* One pool under test, and probes: tasks and loops that hold the pool to its contract.
+ *
+ * Calls go through the functions here, which note what was asked and promised. The checks then run
+ * in each callback, whenever the machine is idle (lateness.c), and after takt_destroy. Any request
+ * may be refused by a planted fault, so the same scenarios serve `make faults`. */
+#ifndef EXPLORE_WORLD_H
+#define EXPLORE_WORLD_H
+
+#include "scenario.h"
+
+#include <takt/hooks.h>
+
+#define PROBE_LIMIT  48
+#define CALLER_LIMIT 8
+#define EVENT_KINDS  (TAKT_EVENT_NO_THREAD + 1)
+
+typedef struct group {
+    takt_id id;
+    unsigned limit;
+    unsigned active; /* members in a run or an on_end, loops aside */
+    bool cancelled;  /* a cancel has returned */
+} group;
+
+typedef struct probe probe;
+
+/* What a probe's runs do, in this order. */
+typedef struct habits {
+    takt_ns blocks; /* deaf to interrupts; in a loop, `unblock` ends it */
+    takt_ns sleeps; /* in takt_sleep */
+    void (*in_run)(probe *self, takt_run *run);
+    unsigned failing;  /* so many runs fail, from the first */
+    unsigned last_run; /* this one calls takt_finish */
+    void (*in_end)(probe *self);
+    bool bare; /* has no on_end */
+    bool named;
+    group *group;
+} habits;
+
+struct probe {
+    habits habits;
+    takt_id id;
+    bool is_loop, accepted, refused, released;
+    uint64_t flags;
+    takt_ns jitter, timeout;
+    takt_ns every, firing; /* of a timetable: its period, and the next firing on the wall clock */
+
+    /* Counters for sim_await. `changes` goes up with each start and with the end. */
+    unsigned starts, runs, ends, changes;
+    unsigned failures, events[EVENT_KINDS];
+    unsigned setups, teardowns, timetable_releases;
+    takt_state ended_as;
+
+    bool running, ending, tearing_down;
+    unsigned unblocking, handling; /* calls of `unblock`, and of the handler, under way */
+    bool sleeping;                 /* in a wait that an interrupt must end */
+    bool interrupted;              /* the run under way */
+    bool unblocked;                /* the latch that `unblock` sets */
+    unsigned stalls_before_run;
+    takt_ns started;
+    sim_thread *thread; /* a loop's */
+
+    takt_ns not_before;   /* of the next start */
+    unsigned most_starts; /* UINT_MAX until the pool has promised an end */
+    bool one_shot;        /* nothing has asked for a second run */
+    unsigned arms, arming, waiters;
+    bool cancel_asked, cancel_took;
+
+    takt_ns overdue, overdue_at_rest, unnoticed; /* lateness.c */
+};
+
+typedef struct world_state {
+    takt_pool *pool;
+    takt_config config;
+    unsigned threads, max_threads; /* the workers that are promised, at once and by growth */
+    unsigned most_busy;            /* and the most that there may be */
+    unsigned busy;                 /* workers in a run or an on_end */
+    unsigned live_threads, hook_calls;
+    unsigned failing_hook; /* this call of on_thread_start fails */
+    unsigned events[EVENT_KINDS];
+    unsigned awaiters;
+    bool shutdown_asked, shut_down, destroying;
+    takt_ns wall_high; /* the latest that the wall clock has shown since the machine was idle */
+    probe probes[PROBE_LIMIT];
+    unsigned probe_count;
+    sim_thread *callers[CALLER_LIMIT];
+    unsigned caller_count;
+} world_state;
+
+extern world_state world;
+
+/* ---- world.c -------------------------------------------------------------------------------- */
+
+/* False if a fault refused the pool. */
+bool world_open(takt_config config);
+/* Joins the callers, destroys the pool and checks every probe's end. */
+void world_close(void);
+
+/* Fails unless the status is TAKT_OK, which gives true, or tells of a planted fault. */
+bool world_granted(takt_status status);
+bool world_lacks_threads(void);
+
+void world_resize(unsigned threads, unsigned max_threads);
+void world_shutdown(unsigned keep);
+takt_status world_await(takt_ns timeout);
+void world_step_wall(takt_ns by);
+
+/* Starts a thread outside the pool. */
+void world_caller(void (*entry)(void *arg), void *arg);
+void world_join(void);
+
+/* Sleeps for no time or a short one, so often until the very instant that something is due. */
+void dawdle(void);
+takt_ns short_time(void);
+
+/* ---- probe.c: the callbacks ----------------------------------------------------------------- */
+
+probe *probe_new(habits does);
+/* Each fills in the callbacks and the name, and returns `p`, accepted or not. */
+probe *probe_schedule(probe *p, takt_task task);
+probe *probe_spawn(probe *p, takt_loop loop);
+probe *probe_timetable(probe *p, takt_task task, takt_ns every);
+
+void probe_on_event(const takt_event *event);
+void probe_audit(const probe *p);
+unsigned probe_number(const probe *p);
+
+/* ---- calls.c -------------------------------------------------------------------------------- */
+
+takt_status probe_cancel(probe *p);
+takt_status probe_arm(probe *p, takt_ns delay);
+takt_status probe_arm_earlier(probe *p, takt_ns delay);
+takt_status probe_wait(probe *p, takt_ns timeout);
+void probe_interrupt(probe *p);
+void probe_release(probe *p);
+/* Sleeps until the probe has started so often, or has ended. It must have an on_end. */
+void probe_await_starts(probe *p, unsigned starts);
+
+bool group_open(group *g, unsigned limit);
+void group_cancel(group *g);
+void group_wait(group *g);
+
+/* Entries for world_caller, which take a probe and dawdle first. */
+void cancels(void *p);
+void arms(void *p);
+void interrupts(void *p);
+void waits(void *p); /* briefly, then for ever */
+
+/* ---- lateness.c ----------------------------------------------------------------------------- */
+
+void lateness_check(takt_ns until);
+
+#endif
