@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 PEERS = ("takt", "libevent", "libuv", "glib", "java", "netty", "go", "floor")
@@ -67,12 +68,7 @@ CHURN = each(TIMERS, "churn", M, PAIRS)
 FIRE = each(TIMERS, "fire", M)
 TICK = each((*TIMERS, "floor"), "tick", 1, 500)
 MANY = each(TIMERS, "many", 100 * K, 4)
-IDLE = each(("takt", "libevent", "libuv", "java", "netty"), "idle", 1)
 FIRE_10M = Run("takt", "fire", 10 * M)
-PAUSES = {"takt, 100k": Run("takt", "pause", 100 * K), "takt, 10M": Run("takt", "pause", 10 * M)}
-
-# The longest runs take fewer rounds, so that the whole benchmark stays within minutes.
-MOST_ROUNDS = {FIRE_10M: 1, **dict.fromkeys(IDLE.values(), 1), **dict.fromkeys(PAUSES.values(), 3)}
 
 WORKLOADS = (
     Workload(
@@ -214,7 +210,7 @@ WORKLOADS = (
         "pause",
         "the longest schedule or cancel call while the pending tasks cascade and run",
         ("pause_ns", "wall_pause_ns", "fill_pause_ns"),
-        PAUSES,
+        {"takt, 100k": Run("takt", "pause", 100 * K), "takt, 10M": Run("takt", "pause", 10 * M)},
         (Target("pause_ns", 2, ("takt, 100k",), "takt, 10M"),),
     ),
     Workload(
@@ -228,7 +224,7 @@ WORKLOADS = (
         "idle",
         "one task an hour away, for 5 s",
         ("wakes",),
-        IDLE,
+        each(("takt", "libevent", "libuv", "java", "netty"), "idle", 1),
         (Target("wakes", 0),),
         together=True,
     ),
@@ -240,3 +236,19 @@ WORKLOADS = (
         (Target("added_ns", 50),),
     ),
 )
+
+JUDGED = {
+    workload.rows[row]
+    for workload in WORKLOADS
+    for target in workload.targets
+    for row in (target.row, *target.of)
+}
+
+
+def rounds_of(run: Run, rounds: int) -> int:
+    """The longest runs, and those that no target needs, take fewer rounds to save minutes."""
+    if run == FIRE_10M or run.kind == "idle":
+        return math.ceil(rounds / 5)
+    if run.kind == "pause" or run not in JUDGED:
+        return math.ceil(rounds * 3 / 5)
+    return rounds

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from plan import MOST_ROUNDS, Run, Workload
+from plan import Run, Workload, rounds_of
 from results import Results
 
 TIME_LIMIT = 300
@@ -57,7 +57,7 @@ def timetable(workloads: list[Workload], peers: set[str], rounds: int) -> list[l
             runs = [
                 run
                 for run in workload.rows.values()
-                if run.peer in peers and run not in seen and number < MOST_ROUNDS.get(run, rounds)
+                if run.peer in peers and run not in seen and number < rounds_of(run, rounds)
             ]
             if runs:
                 seen.update(runs)

@@ -56,12 +56,12 @@ class Verdicts(unittest.TestCase):
 
 class Order(unittest.TestCase):
     def test_peers_take_turns_to_go_first(self) -> None:
-        steps = timetable([BY_NAME["churn"]], {"takt", "go"}, 2)
-        self.assertEqual([step[0].peer for step in steps], ["takt", "go", "go", "takt"])
+        steps = timetable([BY_NAME["churn"]], {"takt", "java"}, 2)
+        self.assertEqual([step[0].peer for step in steps], ["takt", "java", "java", "takt"])
 
     def test_a_shared_run_is_made_once_a_round(self) -> None:
         counts = Counter(run for step in timetable(list(WORKLOADS), set(PEERS), 5) for run in step)
-        self.assertEqual((counts[CHURN["takt"]], counts[FIRE_10M]), (5, 1))
+        self.assertEqual([counts[run] for run in (CHURN["takt"], CHURN["go"], FIRE_10M)], [5, 3, 1])
 
     def test_names_are_picked_in_any_case_and_unknown_ones_refused(self) -> None:
         self.assertEqual(pick("Go, takt", PEERS, "peer"), ["takt", "go"])
