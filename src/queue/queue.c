@@ -1,0 +1,96 @@
+#include "queue/queue.h"
+
+#define QUEUE_CASCADE_STEP (TK_WHEEL_LARGE / 4 + 1)
+#define QUEUE_PREFETCH     16
+#define QUEUE_TICK         (INT64_C(1) << TK_WHEEL_TICK_BITS)
+
+void tk_queue_init(tk_queue *queue, takt_ns now) {
+    tk_wheel_init(&queue->wheel, now);
+}
+
+void tk_queue_free(tk_queue *queue) {
+    tk_table_free(&queue->slots);
+    tk_ready_free(&queue->ready);
+    tk_wheel_free(&queue->wheel);
+}
+
+takt_status tk_queue_grow(tk_queue *queue) {
+    if (queue->capacity == TK_SLOT_LIMIT)
+        return TAKT_FULL;
+    tk_slot capacity = 2 * queue->capacity + TK_TABLE_FIRST / TK_SLOT_SIZE;
+    if (!tk_table_reserve(&queue->slots, capacity * TK_SLOT_SIZE) ||
+        !tk_ready_reserve(&queue->ready, capacity) || !tk_wheel_reserve(&queue->wheel, capacity))
+        return TAKT_NO_MEMORY;
+    queue->capacity = capacity;
+    return TAKT_OK;
+}
+
+/* Takes a batch out of a bucket, and starts to fetch its first nodes. */
+static uint32_t queue_take_batch(tk_queue *queue, unsigned bucket, uint32_t most) {
+    uint32_t count = tk_wheel_take(&queue->wheel, bucket, queue->batch, most);
+    for (uint32_t i = 0; i < count && i < QUEUE_PREFETCH; i++)
+        __builtin_prefetch(tk_queue_node(queue, queue->batch[i]), 1);
+    return count;
+}
+
+static inline tk_node *queue_batch_node(const tk_queue *queue, uint32_t i, uint32_t count) {
+    if (i + QUEUE_PREFETCH < count)
+        __builtin_prefetch(tk_queue_node(queue, queue->batch[i + QUEUE_PREFETCH]), 1);
+    return tk_queue_node(queue, queue->batch[i]);
+}
+
+static uint32_t queue_refile(tk_queue *queue, unsigned bucket, uint32_t most) {
+    uint32_t count = queue_take_batch(queue, bucket, most);
+    for (uint32_t i = 0; i < count; i++)
+        tk_queue_add(queue, queue->batch[i], queue_batch_node(queue, i, count), -1);
+    return count;
+}
+
+/* Moves nodes of the cursor's tick to the ready order. */
+static void queue_open_tick(tk_queue *queue, unsigned bucket) {
+    takt_ns start = queue->wheel.cursor;
+    uint32_t taken = queue_take_batch(queue, bucket, TK_WHEEL_LARGE);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < taken; i++) {
+        tk_node *node = queue_batch_node(queue, i, taken);
+        if (node->due - start < QUEUE_TICK)
+            queue->keys[0][count++] =
+                (tk_key){node->sequence, (uint32_t)(node->due - start), queue->batch[i]};
+        else
+            tk_wheel_add(&queue->wheel, queue->batch[i], node);
+    }
+    const tk_key *sorted = tk_sort(queue->keys[0], queue->keys[1], count);
+    for (uint32_t i = 0; i < count; i++)
+        tk_ready_add(&queue->ready, &queue->slots, sorted[i].slot);
+}
+
+bool tk_queue_work(tk_queue *queue, takt_ns now) {
+    tk_wheel *wheel = &queue->wheel;
+    if (wheel->horizon > now && wheel->chore_at > now)
+        return false;
+    tk_survey survey = tk_wheel_survey(wheel);
+    if (survey.start <= now) {
+        tk_wheel_advance(wheel, survey.start);
+        if (survey.by_start < TK_WHEEL_RING)
+            queue_open_tick(queue, survey.by_start);
+        else
+            queue_refile(queue, survey.by_start, QUEUE_CASCADE_STEP);
+    } else {
+        tk_wheel_advance(wheel, now);
+        if (wheel->chore_at <= now)
+            queue_refile(queue, survey.by_chore, QUEUE_CASCADE_STEP);
+    }
+    tk_wheel_survey(wheel);
+    return true;
+}
+
+void tk_queue_refine(tk_queue *queue) {
+    tk_wheel *wheel = &queue->wheel;
+    for (uint32_t moved = 0;;) {
+        unsigned first = tk_wheel_survey(wheel).by_horizon;
+        if (first == TK_WHEEL_BUCKETS || !wheel->stale[first] ||
+            moved + wheel->buckets[first].count > TK_WHEEL_LARGE)
+            return;
+        moved += queue_refile(queue, first, TK_WHEEL_LARGE);
+    }
+}

@@ -1,0 +1,30 @@
+/* A zeroed array that grows without moving or copying: each segment is twice the one before. Items
+ * are a power of two in size and at most a page, so none straddles two segments. */
+#ifndef TK_QUEUE_TABLE_H
+#define TK_QUEUE_TABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TK_TABLE_FIRST_BITS 12
+#define TK_TABLE_FIRST      ((uint32_t)1 << TK_TABLE_FIRST_BITS)
+#define TK_TABLE_SEGMENTS   (32 - TK_TABLE_FIRST_BITS)
+#define TK_TABLE_LIMIT      (UINT32_MAX - TK_TABLE_FIRST + 1) /* bytes */
+
+typedef struct tk_table {
+    uint32_t size; /* bytes */
+    char *segments[TK_TABLE_SEGMENTS];
+} tk_table;
+
+/* Grows it to at least `size` bytes. False if memory runs out; it is still whole then. */
+bool tk_table_reserve(tk_table *table, uint32_t size);
+void tk_table_free(tk_table *table);
+
+static inline void *tk_table_at(const tk_table *table, uint32_t offset) {
+    uint32_t biased = offset + TK_TABLE_FIRST;
+    unsigned top = 31U ^ (unsigned)__builtin_clz(biased);
+    return table->segments[top - TK_TABLE_FIRST_BITS] + (biased ^ (uint32_t)1 << top);
+}
+
+#endif

@@ -1,0 +1,76 @@
+/* A hierarchical timing wheel. It decides when to look; exact due times decide the order.
+ *
+ * A bucket of level 0 spans one tick, and one of each level above spans 64 of the level below. A
+ * level has 128 buckets: those under the cursor's bucket of the level above, and those under the
+ * next one. So that next bucket can be cascaded ahead of time, in steps.
+ *
+ * A bucket is a stack of slot numbers, in chunks, so that a cascade can prefetch. The cursor never
+ * passes the start of an occupied bucket. A node may be due after its bucket, if it was put off. */
+#ifndef TK_QUEUE_WHEEL_H
+#define TK_QUEUE_WHEEL_H
+
+#include "queue/node.h"
+
+#define TK_WHEEL_TICK_BITS 16 /* 65.5 microseconds */
+#define TK_WHEEL_LEVELS    8
+#define TK_WHEEL_RING      128
+#define TK_WHEEL_BUCKETS   (TK_WHEEL_LEVELS * TK_WHEEL_RING)
+
+/* A bucket with more nodes than this is cascaded ahead of time. Tests may lower it. */
+#ifndef TK_WHEEL_LARGE
+#define TK_WHEEL_LARGE 1024
+#endif
+
+typedef struct tk_bucket {
+    takt_ns earliest; /* within the bucket, and no later than any of its nodes */
+    uint32_t top;     /* the position of the last entry, or 0 */
+    uint32_t count;
+} tk_bucket;
+
+typedef struct tk_wheel {
+    takt_ns cursor;   /* a whole number of ticks. Nothing earlier may be added */
+    takt_ns horizon;  /* no later than any node */
+    takt_ns chore_at; /* no later than when a large bucket can be cascaded */
+    uint32_t free_chunks, used_words;
+    tk_table words; /* chunks: the top position of the chunk below, then entries */
+    uint64_t occupied[TK_WHEEL_LEVELS][2];
+    bool stale[TK_WHEEL_BUCKETS]; /* its earliest node has left or been put off */
+    tk_bucket buckets[TK_WHEEL_BUCKETS];
+} tk_wheel;
+
+/* The first buckets, by three measures; TK_WHEEL_BUCKETS where there is none. */
+typedef struct tk_survey {
+    unsigned by_start, by_horizon, by_chore;
+    takt_ns start; /* of by_start */
+} tk_survey;
+
+/* Takes a zeroed wheel. */
+void tk_wheel_init(tk_wheel *wheel, takt_ns now);
+/* After this, adding cannot fail while at most `nodes` are filed. */
+bool tk_wheel_reserve(tk_wheel *wheel, uint32_t nodes);
+void tk_wheel_free(tk_wheel *wheel);
+
+void tk_wheel_add(tk_wheel *wheel, tk_slot slot, tk_node *node);
+void tk_wheel_remove(tk_wheel *wheel, const tk_table *slots, const tk_node *node);
+
+/* Call before a node's due time goes up; it can then stay where it is. */
+static inline void tk_wheel_put_off(tk_wheel *wheel, const tk_node *node) {
+    unsigned bucket = node->place - (unsigned)TK_PLACE_WHEEL;
+    if (node->due == wheel->buckets[bucket].earliest)
+        wheel->stale[bucket] = true;
+}
+
+/* Makes `horizon` and `chore_at` as late as the buckets allow. */
+tk_survey tk_wheel_survey(tk_wheel *wheel);
+
+/* Takes up to `most` nodes out of a bucket, and gives their slots in the order they were added. */
+uint32_t tk_wheel_take(tk_wheel *wheel, unsigned bucket, tk_slot *slots, uint32_t most);
+
+/* Moves the cursor up to the tick of `time`, which is no later than any bucket's start. */
+void tk_wheel_advance(tk_wheel *wheel, takt_ns time);
+
+/* If about `crowd` nodes or more are due from `from` to `until`, a time near the last of them;
+ * else `from`. */
+takt_ns tk_wheel_crowd_end(const tk_wheel *wheel, takt_ns from, takt_ns until, uint32_t crowd);
+
+#endif

@@ -1,0 +1,236 @@
+/* The queue against a plain list that is searched for its minimum. */
+#include "queue/queue.h"
+#include "support/suite.h"
+
+#include <stdlib.h>
+
+#define MOST 600
+
+/* A passing ck_assert is a system call, which is too slow for millions of checks. */
+#define EXPECT(condition)                                                                          \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            ck_abort_msg("%s (seed %d)", #condition, seed);                                        \
+    } while (0)
+
+static tk_queue *queue;
+static struct entry {
+    tk_slot slot;
+    takt_ns due;
+    uint64_t sequence;
+} entries[MOST];
+static unsigned count;
+static uint64_t sequence, state;
+static takt_ns now;
+static int seed;
+
+static uint64_t draw(uint64_t below) {
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return ((state ^ state >> 32) * 0xd6e8feb86659fd93U >> 1) % below;
+}
+
+static void begin(int new_seed, takt_ns start) {
+    seed = new_seed;
+    state = (uint64_t)seed;
+    count = 0;
+    now = start;
+    queue = calloc(1, sizeof *queue);
+    ck_assert_ptr_nonnull(queue);
+    tk_queue_init(queue, now);
+}
+
+static void end(void) {
+    tk_queue_free(queue);
+    free(queue);
+}
+
+static tk_slot add(takt_ns due) {
+    if (!tk_queue_has_room(queue))
+        EXPECT(tk_queue_grow(queue) == TAKT_OK);
+    tk_slot slot = tk_queue_take_slot(queue);
+    tk_node *node = tk_queue_node(queue, slot);
+    node->due = due;
+    node->sequence = ++sequence;
+    tk_queue_add(queue, slot, node, now);
+    return slot;
+}
+
+static void drop(tk_slot slot) {
+    tk_queue_remove(queue, tk_queue_node(queue, slot));
+    tk_queue_free_slot(queue, slot, tk_queue_node(queue, slot));
+}
+
+static tk_slot first_due(void) {
+    while (!tk_queue_first(queue, now) && tk_queue_work(queue, now))
+        continue;
+    return tk_queue_first(queue, now);
+}
+
+/* Mostly within a few nanoseconds or ticks of a whole number of some level's buckets. */
+static takt_ns draw_span(unsigned levels) {
+    takt_ns width = INT64_C(1) << (TK_WHEEL_TICK_BITS + 6 * draw(levels));
+    takt_ns whole = width * (takt_ns)draw(draw(2) ? 3 : 130) - (draw(2) ? now % width : 0);
+    return whole + (draw(2) ? (takt_ns)draw(5) - 2 : (takt_ns)draw((uint64_t)width));
+}
+
+static takt_ns draw_due(unsigned levels) {
+    if (count && draw(4) == 0)
+        return entries[draw(count)].due;
+    if (draw(200) == 0)
+        return TAKT_FOREVER - 1 - (takt_ns)draw(3);
+    takt_ns due = now + draw_span(levels);
+    return due < 0 ? 0 : due;
+}
+
+static struct entry *model_first(void) {
+    struct entry *first = NULL;
+    for (struct entry *e = entries; e < entries + count; e++)
+        if (!first || e->due < first->due ||
+            (e->due == first->due && e->sequence < first->sequence))
+            first = e;
+    return first;
+}
+
+static void move(struct entry *entry, takt_ns due) {
+    tk_node *node = tk_queue_node(queue, entry->slot);
+    bool stays = tk_queue_put_off(queue, node, due);
+    if (!stays)
+        tk_queue_remove(queue, node);
+    node->due = entry->due = due;
+    node->sequence = entry->sequence = ++sequence;
+    if (!stays)
+        tk_queue_add(queue, entry->slot, node, now);
+}
+
+static unsigned fire(uint64_t most) {
+    unsigned fired = 0;
+    for (; fired < most; fired++) {
+        struct entry *expected = model_first();
+        if (!expected || expected->due > now) {
+            EXPECT(first_due() == 0);
+            EXPECT(tk_queue_look_at(queue) > now);
+            break;
+        }
+        EXPECT(first_due() == expected->slot);
+        drop(expected->slot);
+        *expected = entries[--count];
+    }
+    return fired;
+}
+
+START_TEST(fires_as_a_sorted_list_would) {
+    begin(_i, _i % 2 ? 0 : INT64_C(1) << (20 + _i % 40));
+    unsigned levels = 1 + (unsigned)_i % 6;
+    unsigned fired = 0;
+    for (int step = 0; step < 6000; step++) {
+        uint64_t choice = draw(100);
+        struct entry *entry = count ? &entries[draw(count)] : NULL;
+        if (choice < 55 && count < MOST) {
+            takt_ns due = draw_due(levels + 1);
+            tk_slot slot = add(due);
+            entries[count++] = (struct entry){slot, due, sequence};
+        } else if (choice < 65 && entry) {
+            drop(entry->slot);
+            *entry = entries[--count];
+        } else if (choice < 85 && entry) {
+            move(entry, draw_due(levels + 1));
+        } else if (choice < 90) {
+            tk_queue_refine(queue);
+        } else if (choice < 94) {
+            now += llabs(draw_span(levels));
+        } else {
+            fired += fire(draw(2) ? 3 : MOST);
+        }
+        EXPECT(!count || tk_queue_look_at(queue) <= model_first()->due);
+    }
+    ck_assert_uint_gt(fired, 100);
+    now = TAKT_FOREVER - 1;
+    fire(MOST + 1);
+    ck_assert_int_eq(tk_queue_look_at(queue), TAKT_FOREVER);
+    end();
+}
+
+START_TEST(a_crowd_at_one_instant_keeps_its_order) {
+    begin(0, 0);
+    for (int i = 0; i < 20000; i++)
+        add(TAKT_HOUR);
+    now = TAKT_HOUR;
+    for (tk_slot slot = 1; slot <= 20000; slot++) {
+        EXPECT(first_due() == slot);
+        drop(slot);
+    }
+    ck_assert_uint_eq(first_due(), 0);
+    end();
+}
+
+START_TEST(a_large_bucket_is_cascaded_ahead_of_time_in_bounded_steps) {
+    begin(0, 0);
+    for (int i = 0; i < 50000; i++)
+        add(TAKT_HOUR + i * TAKT_MS);
+    now = tk_queue_look_at(queue);
+    ck_assert_int_lt(now, TAKT_HOUR - TAKT_MINUTE);
+    unsigned steps = 0;
+    while (tk_queue_work(queue, now))
+        steps++;
+    ck_assert_uint_ge(steps, 50000 / TK_WHEEL_LARGE);
+    ck_assert_int_gt(tk_queue_look_at(queue), now);
+    end();
+}
+
+START_TEST(refining_finds_the_exact_first_due_time) {
+    begin(0, 0);
+    tk_slot cancelled = add(TAKT_SECOND);
+    tk_slot put_off = add(TAKT_SECOND + 1);
+    add(TAKT_SECOND + 2);
+    drop(cancelled);
+    ck_assert(tk_queue_put_off(queue, tk_queue_node(queue, put_off), TAKT_HOUR));
+    tk_queue_refine(queue);
+    ck_assert_int_eq(tk_queue_look_at(queue), TAKT_SECOND + 2);
+    end();
+}
+
+START_TEST(only_a_crowd_shares_a_wake) {
+    begin(0, 0);
+    for (int i = 0; i < 23; i++)
+        add(TAKT_MS + i * 8 * TAKT_US);
+    takt_ns until = TAKT_MS + 200 * TAKT_US;
+    ck_assert_int_eq(tk_wheel_crowd_end(&queue->wheel, TAKT_MS, until, 24), TAKT_MS);
+    add(TAKT_MS + 1);
+    takt_ns shared = tk_wheel_crowd_end(&queue->wheel, TAKT_MS, until, 24);
+    ck_assert_int_gt(shared, TAKT_MS + 100 * TAKT_US);
+    ck_assert_int_le(shared, until);
+    end();
+}
+
+START_TEST(a_slot_is_retired_before_its_generation_wraps) {
+    begin(0, 0);
+    tk_slot slot = add(1);
+    tk_queue_node(queue, slot)->generation = UINT32_MAX - 2;
+    drop(slot);
+    ck_assert_uint_eq(add(1), slot);
+    drop(slot);
+    ck_assert_uint_ne(add(1), slot);
+    end();
+}
+
+START_TEST(the_stated_limit_is_within_the_last_slot) {
+    ck_assert_uint_gt(TK_SLOT_LIMIT, TAKT_TASK_LIMIT);
+    begin(0, 0);
+    queue->capacity = TK_SLOT_LIMIT;
+    ck_assert_int_eq(tk_queue_grow(queue), TAKT_FULL);
+    end();
+}
+
+Suite *test_suite(void) {
+    Suite *suite = suite_create("queue");
+    TCase *tests = tcase_create("queue");
+    tcase_add_loop_test(tests, fires_as_a_sorted_list_would, 0, 48);
+    tcase_add_test(tests, a_crowd_at_one_instant_keeps_its_order);
+    tcase_add_test(tests, a_large_bucket_is_cascaded_ahead_of_time_in_bounded_steps);
+    tcase_add_test(tests, refining_finds_the_exact_first_due_time);
+    tcase_add_test(tests, only_a_crowd_shares_a_wake);
+    tcase_add_test(tests, a_slot_is_retired_before_its_generation_wraps);
+    tcase_add_test(tests, the_stated_limit_is_within_the_last_slot);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
