@@ -1,0 +1,267 @@
+#include "pool/idle.h"
+
+#include "pool/pool.h"
+#include "pool/shard.h"
+
+#define IDLE_RETRY (250 * TAKT_MS)
+
+static tk_sleeper *idle_sleeper(tk_link *link) {
+    return TK_OWNER(link, tk_sleeper, link);
+}
+
+static bool idle_may_start(const tk_idle *idle, unsigned up_to) {
+    return idle->workers < up_to && !idle->retry_at && !idle->stopping;
+}
+
+static takt_ns idle_wake_by(const tk_idle *idle) {
+    if (idle->searching)
+        return TK_IDLE_SEARCHING;
+    if (idle->sleepers)
+        return idle_sleeper(idle->sleepers)->wake_at;
+    return idle_may_start(idle, idle->threads) ? TAKT_FOREVER : TK_IDLE_NOBODY;
+}
+
+static void idle_set_flag(atomic_bool *flag, bool value) {
+    if (atomic_load_explicit(flag, memory_order_relaxed) != value)
+        atomic_store(flag, value);
+}
+
+/* Publishes what has changed, and unlocks. */
+static void idle_unlock(takt_pool *pool) {
+    tk_idle *idle = &pool->idle;
+    takt_ns patience = pool->config.stall_after;
+    if (idle->workers < idle->most)
+        patience = tk_earlier(patience, TK_IDLE_BLOCKED);
+    if (atomic_load_explicit(&idle->patience, memory_order_relaxed) != patience)
+        atomic_store(&idle->patience, patience);
+    idle_set_flag(&idle->surplus, idle->workers > idle->most || idle->stopping);
+    idle_set_flag(&idle->alone, idle->most == 1 && idle->workers <= 1);
+    idle_set_flag(&idle->lenient, idle->stand_by && idle->workers > idle->asleep);
+    atomic_store(&idle->wake_by, idle_wake_by(idle));
+    tk_mutex_unlock(&idle->lock);
+}
+
+takt_ns tk_idle_first_look(const takt_pool *pool) {
+    takt_ns first = TAKT_FOREVER;
+    for (unsigned i = 0; i < pool->shard_count; i++)
+        first = tk_earlier(first, atomic_load(&pool->shards[i].look_at));
+    return first;
+}
+
+/* Asleep to searching. */
+static void idle_unlist(tk_idle *idle, tk_sleeper *sleeper) {
+    tk_link_remove(&sleeper->link);
+    if (idle->stand_by == sleeper)
+        idle->stand_by = NULL;
+    idle->asleep--;
+    idle->searching++;
+}
+
+/* Prefers one with no time of its own, so that those who have one go on watching it. */
+static tk_sleeper *idle_choose(const tk_idle *idle) {
+    tk_link *link = idle->sleepers;
+    while (link->next && idle_sleeper(link)->wake_at != TAKT_FOREVER)
+        link = link->next;
+    return idle_sleeper(link);
+}
+
+static void idle_count_new_worker(tk_idle *idle) {
+    idle->workers++;
+    idle->searching++;
+}
+
+/* Returns wake_by as it was. */
+static takt_ns idle_wake_one(takt_pool *pool, takt_ns by) {
+    tk_idle *idle = &pool->idle;
+    atomic_uint *word = NULL;
+    tk_mutex_lock(&idle->lock);
+    takt_ns wake_by = idle_wake_by(idle);
+    if (by < wake_by && idle->sleepers) {
+        tk_sleeper *sleeper = idle_choose(idle);
+        idle_unlist(idle, sleeper);
+        word = tk_unpark_begin(&sleeper->parker);
+    } else if (by < wake_by) {
+        /* The watch starts it: a thread inherits the priority of whoever does. */
+        idle_count_new_worker(idle);
+        idle->launches++;
+        word = tk_unpark_begin(&pool->watch.parker);
+    }
+    idle_unlock(pool);
+    if (word)
+        tk_futex_wake(word);
+    return wake_by;
+}
+
+void tk_idle_attend(takt_pool *pool, takt_ns due, takt_ns grace) {
+    takt_ns wake_by = atomic_load(&pool->idle.wake_by);
+    /* The grace must not saturate, or a due time near the end of time would go unwatched. */
+    takt_ns by = due < TAKT_FOREVER - grace ? due + grace : due;
+    if (by < wake_by)
+        wake_by = idle_wake_one(pool, by);
+    if (wake_by == TK_IDLE_NOBODY)
+        tk_watch_by(pool, tk_after(due, atomic_load(&pool->idle.patience)));
+}
+
+bool tk_idle_search(takt_pool *pool, tk_sleeper *self) {
+    tk_idle *idle = &pool->idle;
+    if (self->searching)
+        return true;
+    if (atomic_load_explicit(&idle->wake_by, memory_order_relaxed) == TK_IDLE_SEARCHING)
+        return false;
+    tk_mutex_lock(&idle->lock);
+    idle->searching++;
+    idle->rests++;
+    idle_unlock(pool);
+    self->searching = true;
+    return true;
+}
+
+void tk_idle_get_busy(takt_pool *pool, tk_sleeper *self, takt_ns now) {
+    tk_idle *idle = &pool->idle;
+    self->searching = false;
+    tk_mutex_lock(&idle->lock);
+    idle->searching--;
+    idle->all_busy_since = now;
+    idle_unlock(pool);
+}
+
+/* Unlocks. Whatever the worker was to look at is now for the others. */
+static void idle_leave(takt_pool *pool, const tk_sleeper *self) {
+    pool->idle.workers--;
+    pool->idle.searching -= self->searching;
+    idle_unlock(pool);
+    tk_idle_attend(pool, tk_idle_first_look(pool), 0);
+}
+
+bool tk_idle_leave_if_surplus(takt_pool *pool, tk_sleeper *self) {
+    tk_idle *idle = &pool->idle;
+    tk_mutex_lock(&idle->lock);
+    bool leaves = idle->workers > idle->most || idle->stopping;
+    if (leaves)
+        idle_leave(pool, self);
+    else
+        tk_mutex_unlock(&idle->lock);
+    return leaves;
+}
+
+/* Leads if nobody wakes by `first_look`; else follows, and perhaps stands by. */
+static void idle_list(tk_idle *idle, tk_sleeper *self, takt_ns first_look, takt_ns now) {
+    bool leads = !idle->sleepers || first_look < idle_sleeper(idle->sleepers)->wake_at;
+    self->wake_at = leads ? first_look : TAKT_FOREVER;
+    if (self->wake_at > now + TK_IDLE_GRACE && idle->workers > 1 && !idle->stand_by &&
+        atomic_exchange_explicit(&idle->crowded, false, memory_order_relaxed)) {
+        self->wake_at = now + TK_IDLE_GRACE;
+        idle->stand_by = self;
+    }
+    tk_link **at = &idle->sleepers;
+    while (*at && idle_sleeper(*at)->wake_at < self->wake_at)
+        at = &(*at)->next;
+    tk_link_insert(at, &self->link);
+    idle->searching -= self->searching;
+    idle->asleep++;
+    idle->rests++;
+}
+
+tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idle_since) {
+    tk_idle *idle = &pool->idle;
+    takt_ns first_look = tk_idle_first_look(pool);
+    tk_mutex_lock(&idle->lock);
+    takt_ns leave_at = idle->workers > idle->threads ? tk_after(idle_since, pool->config.keep_alive)
+                                                     : TAKT_FOREVER;
+    if (leave_at <= now || idle->workers > idle->most || idle->stopping) {
+        idle_leave(pool, self);
+        return TK_REST_LEAVE;
+    }
+    idle_list(idle, self, first_look, now);
+    takt_ns deadline = tk_earlier(self->wake_at, leave_at);
+    takt_ns first_wake = idle_sleeper(idle->sleepers)->wake_at;
+    idle_unlock(pool);
+
+    bool arrival = tk_idle_first_look(pool) < first_wake;
+    if (!arrival)
+        tk_park(&self->parker, NULL, deadline);
+
+    tk_mutex_lock(&idle->lock);
+    if (self->link.from)
+        idle_unlist(idle, self);
+    else
+        arrival = true;
+    /* Unparks come under the lock, so none can be left over for the next sleep. */
+    self->parker = (tk_parker){0};
+    idle_unlock(pool);
+    self->searching = true;
+    return arrival ? TK_REST_ARRIVAL : TK_REST_TIMER;
+}
+
+/* Unlocks. Every sleeper plans again. */
+static void idle_wake_all(takt_pool *pool) {
+    tk_idle *idle = &pool->idle;
+    while (idle->sleepers) {
+        tk_sleeper *sleeper = idle_sleeper(idle->sleepers);
+        idle_unlist(idle, sleeper);
+        tk_unpark(&sleeper->parker);
+    }
+    idle_unlock(pool);
+}
+
+void tk_idle_resize(takt_pool *pool, unsigned threads, unsigned most) {
+    tk_mutex_lock(&pool->idle.lock);
+    pool->idle.threads = threads;
+    pool->idle.most = most;
+    atomic_store(&pool->shard_mask, threads > 1 ? pool->shard_count - 1 : 0);
+    if (threads > 1)
+        atomic_store(&pool->spread, true);
+    idle_wake_all(pool);
+    tk_idle_attend(pool, tk_idle_first_look(pool), 0);
+}
+
+void tk_idle_stop(takt_pool *pool) {
+    tk_mutex_lock(&pool->idle.lock);
+    pool->idle.stopping = true;
+    idle_wake_all(pool);
+}
+
+tk_idle_view tk_idle_look(takt_pool *pool, takt_ns now) {
+    tk_idle *idle = &pool->idle;
+    tk_mutex_lock(&idle->lock);
+    if (idle->retry_at && idle->retry_at <= now) {
+        idle->retry_at = 0;
+        idle_unlock(pool);
+        tk_idle_attend(pool, tk_idle_first_look(pool), 0);
+        tk_mutex_lock(&idle->lock);
+    }
+    tk_idle_view view = {.all_busy = idle_wake_by(idle) == TK_IDLE_NOBODY && !idle->stopping,
+                         .may_grow = idle_may_start(idle, idle->most),
+                         .launches = idle->launches,
+                         .all_busy_since = idle->all_busy_since,
+                         .retry_at = idle->retry_at,
+                         .rests = idle->rests};
+    idle->launches = 0;
+    tk_mutex_unlock(&idle->lock);
+    return view;
+}
+
+bool tk_idle_add_worker(takt_pool *pool) {
+    tk_idle *idle = &pool->idle;
+    tk_mutex_lock(&idle->lock);
+    bool adds = !idle->searching && !idle->asleep && idle_may_start(idle, idle->most);
+    if (adds)
+        idle_count_new_worker(idle);
+    idle_unlock(pool);
+    return adds;
+}
+
+bool tk_idle_started(takt_pool *pool, bool started) {
+    tk_idle *idle = &pool->idle;
+    tk_mutex_lock(&idle->lock);
+    bool first_failure = !started && !idle->failing;
+    idle->failing = !started;
+    if (started) {
+        tk_mutex_unlock(&idle->lock);
+        return false;
+    }
+    idle->retry_at = tk_clock_now() + IDLE_RETRY;
+    idle_leave(pool, &(tk_sleeper){.searching = true});
+    tk_watch_now(pool);
+    return first_failure;
+}

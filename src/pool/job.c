@@ -1,0 +1,392 @@
+#include "pool/job.h"
+
+#include "os/memory.h"
+#include "pool/event.h"
+#include "pool/life.h"
+#include "pool/wall.h"
+
+#include <string.h>
+
+static const tk_rules job_plain_rules;
+
+static void job_attach(takt_run *run, tk_task *task) {
+    run->outcome.value = task->value;
+    task->run = run;
+    tk_task_change(task, 0, TK_ATTACHED);
+}
+
+static void job_detach(takt_run *run, tk_task *task) {
+    task->value = run->outcome.value;
+    tk_task_change(task, TK_ATTACHED, 0);
+}
+
+/* Locks, once nobody else is using the run: its events then come before what follows. */
+static void job_lock(takt_run *run) {
+    tk_shard_lock(run->shard);
+    while (TK_UNLIKELY(run->pins)) {
+        tk_shard_unlock(run->shard);
+        tk_park(&run->unpinned, NULL, TAKT_FOREVER);
+        tk_shard_lock(run->shard);
+    }
+}
+
+/* Late runs of a fixed rate become one, which stands for the latest. */
+static void job_find_grid(takt_run *run, tk_detail *detail, takt_ns now) {
+    takt_ns period = detail->rules.period;
+    takt_ns late = now - run->task->node.due;
+    if (TK_UNLIKELY(late >= period) && detail->rules.repeat == TAKT_FIXED_RATE) {
+        run->missed = (uint64_t)(late / period);
+        run->due += late / period * period;
+        detail->missed += run->missed;
+        run->shard->missed += run->missed;
+    }
+    detail->grid = run->due;
+}
+
+static void job_begin_detail(takt_run *run, tk_task *task, takt_ns now) {
+    tk_detail *detail = task->detail;
+    const tk_rules *rules = &detail->rules;
+    if (rules->period && !run->off_grid)
+        job_find_grid(run, detail, now);
+    if (rules->timeout)
+        run->limit_at = run->timeout_at = tk_after(now, rules->timeout);
+    if (rules->loop) {
+        run->limit_at = run->timeout_at;
+        run->is_setup = !detail->loop.set_up && detail->loop.setup;
+        run->unblockable = detail->loop.unblock && tk_task_has(task, TK_THREADED);
+        if (!detail->loop.set_up && !detail->loop.setup) {
+            detail->loop.set_up = true;
+            detail->loop.set_up_at = now;
+        }
+    }
+}
+
+static inline void job_begin_run(takt_run *run, tk_task *task, takt_ns now) {
+    run->due = tk_task_due(task);
+    run->jitter = task->node.due - run->due;
+    run->off_grid = tk_task_has(task, TK_OFF_GRID);
+    run->on_table = tk_task_has(task, TK_ON_TABLE);
+    run->limit_at = tk_after(now, run->pool->config.stall_after);
+    run->timeout_at = TAKT_FOREVER;
+    run->armed = run->again = TK_UNSET;
+    run->finish = run->is_setup = false;
+    run->missed = 0;
+    atomic_store_explicit(&run->signals, 0, memory_order_relaxed);
+    tk_task_change(task, TK_STATE_MASK | TK_OFF_GRID | TK_ON_TABLE, TK_RUNNING);
+    job_attach(run, task);
+    run->shard->running++;
+    if (task->detail)
+        job_begin_detail(run, task, now);
+}
+
+void tk_job_begin(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now) {
+    TK_ASSERT_HELD(&shard->lock);
+    takt_run *run = &runner->run;
+    tk_task *task = tk_shard_task(shard, slot);
+    const tk_group *group = tk_task_group(task);
+    run->shard = shard;
+    run->slot = slot;
+    run->task = task;
+    run->detail = task->detail;
+    run->name = tk_shard_name(shard, slot, task);
+    run->on_end = tk_task_has(task, TK_HAS_END) ? tk_shard_label(shard, slot)->on_end : NULL;
+    run->serial_group =
+        group && group->limit == 1 && tk_task_has(task, TK_ADMITTED) ? group->id : 0;
+    run->stalled = false;
+    run->is_ending = tk_task_state(task) == TK_ENDING;
+    if (run->is_ending) {
+        shard->gathering = false;
+        run->ended = now;
+        tk_life_outcome(task, &run->outcome);
+    } else {
+        if (TK_UNLIKELY(run->clock_stale))
+            now = tk_pool_now(run->pool);
+        run->clock_stale = false;
+        job_begin_run(run, task, now);
+    }
+    atomic_store_explicit(&run->started, now, memory_order_relaxed);
+    atomic_store_explicit(&run->id, tk_shard_id(shard, slot, task), memory_order_relaxed);
+}
+
+bool tk_job_take(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now) {
+    tk_task *task = tk_shard_task(shard, slot);
+    tk_queue_remove(&shard->queue, &task->node);
+    if (task->detail) {
+        if (tk_task_has(task, TK_ON_TABLE) && !tk_wall_confirm(shard, slot, task))
+            return false;
+        if (task->detail->group && !tk_life_admit(shard, slot, task))
+            return false;
+    }
+    tk_job_begin(runner, shard, slot, now);
+    return true;
+}
+
+/* Calls the body between its hooks. */
+static inline void job_call(tk_runner *runner, takt_fn body) {
+    takt_run *run = &runner->run;
+    takt_pool *pool = run->pool;
+    const takt_config *config = &pool->config;
+    run->outcome.message[0] = '\0';
+    run->attachment_count = 0;
+    run->in_body = true;
+    if (config->before_run)
+        config->before_run(run, config->user);
+    int error = body(run, run->task->arg);
+    if (config->after_run)
+        config->after_run(run, error, config->user);
+    run->in_body = false;
+    atomic_store_explicit(&run->stall_at, TAKT_FOREVER, memory_order_relaxed);
+    run->ended = tk_pool_now(pool);
+
+    run->outcome.error = error;
+    run->failed = error != 0 && !(error == TAKT_INTERRUPTED &&
+                                  (atomic_load(&run->signals) & TK_SIGNAL_CANCELLED));
+    if (error == 0)
+        run->outcome.message[0] = '\0';
+    if (TK_UNLIKELY(atomic_load_explicit(&pool->observers, memory_order_relaxed)) &&
+        (!run->is_setup || run->failed)) {
+        tk_observe(runner);
+        run->clock_stale = true;
+    }
+}
+
+/* A healthy loop with no period, timeout or jitter goes from step to step without the lock. It
+ * stays TK_RUNNING, so whatever others do to it meanwhile leaves a signal. */
+static void job_step_quickly(tk_runner *runner) {
+    takt_run *run = &runner->run;
+    const tk_detail *detail = run->detail;
+    const tk_rules *rules = &detail->rules;
+    if (!detail->loop.runner || run->is_setup || rules->period || rules->timeout || rules->jitter ||
+        detail->tries || detail->streak)
+        return;
+    uint64_t steps = 0;
+    while (run->outcome.error == 0 && !run->finish && run->again == TK_UNSET &&
+           !atomic_load(&run->signals) && tk_pool_check(run->pool) == TAKT_OK) {
+        atomic_store_explicit(&run->quick_steps, ++steps, memory_order_relaxed);
+        run->due = run->clock_stale ? tk_clock_now() : run->ended;
+        atomic_store_explicit(&run->started, run->due, memory_order_relaxed);
+        job_call(runner, run->task->fn);
+    }
+}
+
+static void job_prepare(takt_run *run) {
+    if (run->detail->rules.timetabled) {
+        tk_wall_before_run(run);
+        tk_shard_lock(run->shard);
+        run->detail->missed += run->missed;
+        run->shard->missed += run->missed;
+        tk_shard_unlock(run->shard);
+    }
+    if (run->missed)
+        tk_raise_for(run, TAKT_EVENT_MISSED, 0, "", run->missed);
+}
+
+/* Returns the failures in a row that came before this run. */
+static uint64_t job_record(takt_run *run, tk_detail *detail) {
+    uint64_t before = detail->streak;
+    const takt_outcome *outcome = &run->outcome;
+    detail->runs += !run->is_setup;
+    if (TK_UNLIKELY(outcome->error || before)) {
+        detail->error = outcome->error;
+        memcpy(detail->message, outcome->message, sizeof detail->message);
+    }
+    if (TK_UNLIKELY(run->failed)) {
+        detail->failures++;
+        detail->streak++;
+        detail->tries++;
+    } else if (TK_UNLIKELY(run->is_setup)) {
+        detail->loop.set_up = outcome->error == 0;
+        detail->loop.set_up_at = run->ended;
+    } else if (outcome->error == 0) {
+        detail->streak = 0;
+        if (!detail->rules.loop ||
+            run->ended - detail->loop.set_up_at >= detail->rules.healthy_after)
+            detail->tries = 0;
+    }
+    return before;
+}
+
+/* Counts the run and raises its events. Takes and keeps the lock. */
+static inline void job_report(takt_run *run) {
+    tk_shard *shard = run->shard;
+    tk_detail *detail = run->detail;
+    job_lock(run);
+    run->unblockable = false;
+    shard->runs += !run->is_setup;
+    shard->failures += run->failed;
+    uint64_t quick = atomic_load_explicit(&run->quick_steps, memory_order_relaxed);
+    if (TK_UNLIKELY(quick)) {
+        atomic_store_explicit(&run->quick_steps, 0, memory_order_relaxed);
+        shard->runs += quick;
+        detail->runs += quick;
+    }
+    uint64_t before = detail ? job_record(run, detail) : 0;
+    bool recovered = before && run->outcome.error == 0 && !run->is_setup;
+    bool stalled =
+        !run->stalled &&
+        (run->ended > run->limit_at ||
+         (atomic_load_explicit(&run->signals, memory_order_relaxed) & TK_SIGNAL_TIMED_OUT));
+    if (TK_LIKELY(!run->failed && !recovered && !stalled))
+        return;
+    run->stalled |= stalled;
+    tk_shard_unlock(shard);
+    if (stalled)
+        tk_raise_stalled(run, run->ended);
+    if (run->failed)
+        tk_raise_for(run, TAKT_EVENT_FAILED, run->outcome.error, run->outcome.message, before + 1);
+    if (recovered)
+        tk_raise_for(run, TAKT_EVENT_RECOVERED, 0, "", before);
+    run->clock_stale = true;
+    job_lock(run);
+}
+
+/* The task is attached, so that a teardown that hangs can be named. Keeps the lock. */
+static void job_tear_down(takt_run *run, tk_loop *loop) {
+    bool owed = loop->set_up && loop->teardown;
+    loop->set_up = false;
+    if (!owed)
+        return;
+    tk_shard_unlock(run->shard);
+    loop->teardown(run->task->arg);
+    run->clock_stale = true;
+    job_lock(run);
+}
+
+static tk_verdict job_decide(const takt_run *run) {
+    const tk_detail *detail = run->detail;
+    tk_facts facts = {.wishes = {run->again, run->armed, run->if_earlier, run->finish},
+                      .failed = run->failed,
+                      .cancelled = tk_task_has(run->task, TK_CANCELLED),
+                      .closed = run->shard->closed,
+                      .setup = run->is_setup,
+                      .off_grid = run->off_grid,
+                      .tries = detail ? detail->tries : 1,
+                      .started = atomic_load_explicit(&run->started, memory_order_relaxed),
+                      .ended = run->ended};
+    if (detail)
+        facts.grid =
+            detail->rules.timetabled ? tk_wall_due(run->pool, detail->wall.pending) : detail->grid;
+    return tk_decide(detail ? &detail->rules : &job_plain_rules, &facts);
+}
+
+/* A plain task that outlives a failure needs somewhere to remember it. The failure has been
+ * reported, so with no memory it goes on without. */
+static void job_remember_failure(takt_run *run) {
+    run->task->detail = tk_alloc(sizeof(tk_detail) + 1);
+    if (run->task->detail)
+        job_record(run, run->task->detail);
+}
+
+static void job_go_on(takt_run *run, tk_verdict verdict) {
+    tk_shard *shard = run->shard;
+    tk_task *task = run->task;
+    job_detach(run, task);
+    if (TK_UNLIKELY(run->failed && !run->detail))
+        job_remember_failure(run);
+    if (TK_UNLIKELY(tk_task_has(task, TK_ADMITTED)))
+        tk_life_return_permit(shard, task);
+    switch (verdict.reason) {
+    case TK_BY_PERIOD:
+        tk_task_change(task, 0, run->detail->rules.timetabled ? TK_ON_TABLE : 0);
+        break;
+    case TK_BY_SETUP:
+        tk_life_place_exactly(shard, run->slot, task, verdict.due, run->ended);
+        return;
+    case TK_BY_LAP:
+        if (tk_task_has(task, TK_THREADED))
+            break;
+        tk_task_change(task, TK_STATE_MASK, TK_WAITING);
+        task->node.due = verdict.due;
+        tk_life_hold(shard, run->slot, task);
+        return;
+    case TK_BY_AGAIN:
+        tk_task_change(task, 0, TK_OFF_GRID);
+        task->node.sequence = tk_shard_next_sequence(shard);
+        break;
+    case TK_BY_ARM:
+        task->node.sequence = run->armed_sequence;
+        break;
+    }
+    tk_life_place(shard, run->slot, task, verdict.due, run->ended);
+}
+
+/* For a task that is TK_ENDING and detached. Call it unlocked; it takes the lock. */
+static void job_last_words(takt_run *run) {
+    if (run->on_end)
+        run->on_end(run->task->arg, &run->outcome);
+    run->clock_stale = true;
+    tk_shard_lock(run->shard);
+}
+
+static void job_end(takt_run *run, tk_verdict verdict) {
+    tk_task *task = run->task;
+    unsigned fate = verdict.state == TAKT_CANCELLED ? TK_CANCELLED
+                    : verdict.state == TAKT_FAILED  ? TK_FAILED
+                                                    : 0;
+    tk_task_change(task, TK_STATE_MASK, TK_ENDING | fate);
+    if (TK_UNLIKELY(tk_task_loop(task)))
+        job_tear_down(run, &run->detail->loop);
+    job_detach(run, task);
+    run->outcome.state = verdict.state;
+    if (run->on_end || verdict.gave_up || verdict.halt) {
+        tk_shard_unlock(run->shard);
+        if (verdict.gave_up)
+            tk_raise_for(run, TAKT_EVENT_GAVE_UP, run->outcome.error, run->outcome.message,
+                         run->detail->streak);
+        if (verdict.halt) {
+            tk_log_flush(&run->pool->log, TAKT_FOREVER);
+            tk_process_halt();
+        }
+        job_last_words(run);
+    }
+    tk_life_finish(run->shard, run->slot, task, &run->outcome);
+}
+
+static void job_run(tk_runner *runner) {
+    takt_run *run = &runner->run;
+    tk_detail *detail = run->detail;
+    if (detail && TK_UNLIKELY(run->missed || detail->rules.timetabled))
+        job_prepare(run);
+    /* Where a caller drives the pool, a stall is reported afterwards. */
+    if (runner->number && run->limit_at != TAKT_FOREVER) {
+        atomic_store(&run->stall_at, run->limit_at);
+        tk_watch_by(run->pool, run->limit_at);
+    }
+    job_call(runner, TK_UNLIKELY(run->is_setup) ? detail->loop.setup : run->task->fn);
+    if (detail && TK_UNLIKELY(detail->rules.loop))
+        job_step_quickly(runner);
+    if (detail && TK_UNLIKELY(detail->rules.timetabled))
+        tk_wall_after_run(run);
+
+    job_report(run);
+    if (TK_UNLIKELY(run->failed) && detail && detail->rules.loop)
+        job_tear_down(run, &detail->loop);
+    tk_verdict verdict = job_decide(run);
+    /* Shutdown cancels idle tasks, and so those that would become idle. */
+    if (TK_UNLIKELY(run->shard->closed) && verdict.due == TAKT_FOREVER)
+        verdict = (tk_verdict){.state = TAKT_CANCELLED};
+    run->shard->running--;
+    if (verdict.state == TAKT_WAITING)
+        job_go_on(run, verdict);
+    else
+        job_end(run, verdict);
+}
+
+static void job_ending(takt_run *run) {
+    if (TK_UNLIKELY(run->detail && run->detail->rules.loop)) {
+        tk_shard_lock(run->shard);
+        job_attach(run, run->task);
+        job_end(run, (tk_verdict){.state = TAKT_CANCELLED});
+        return;
+    }
+    job_last_words(run);
+    tk_life_finish(run->shard, run->slot, run->task, &run->outcome);
+}
+
+void tk_job_do(tk_runner *runner) {
+    if (runner->run.is_ending)
+        job_ending(&runner->run);
+    else
+        job_run(runner);
+    atomic_store_explicit(&runner->run.id, 0, memory_order_relaxed);
+}

@@ -1,0 +1,93 @@
+/* The steps of a task's life that any thread may take. Each needs the shard's lock. */
+#ifndef TK_POOL_LIFE_H
+#define TK_POOL_LIFE_H
+
+#include "pool/shard.h"
+
+void tk_life_place_special(tk_shard *shard, tk_slot slot, tk_task *task, takt_ns due, takt_ns now);
+
+/* Makes a task that is filed nowhere wait for `due`, plus its jitter, or go idle. */
+static inline void tk_life_place(tk_shard *shard, tk_slot slot, tk_task *task, takt_ns due,
+                                 takt_ns now) {
+    if (TK_UNLIKELY(due == TAKT_FOREVER || tk_task_has(task, TK_JITTERED | TK_THREADED))) {
+        tk_life_place_special(shard, slot, task, due, now);
+        return;
+    }
+    tk_task_change(task, TK_STATE_MASK, TK_WAITING);
+    task->node.due = due;
+    tk_shard_file(shard, slot, task, now);
+}
+
+/* tk_life_place with no jitter, for a time before TAKT_FOREVER. */
+void tk_life_place_exactly(tk_shard *shard, tk_slot slot, tk_task *task, takt_ns due, takt_ns now);
+
+void tk_life_unfile_special(tk_shard *shard, tk_task *task);
+
+/* Takes a task out of wherever it waits. */
+static inline void tk_life_unfile(tk_shard *shard, tk_task *task) {
+    if (TK_LIKELY(task->node.place >= TK_PLACE_HEAP && !tk_task_has(task, TK_ADMITTED)))
+        tk_queue_remove(&shard->queue, &task->node);
+    else
+        tk_life_unfile_special(shard, task);
+}
+
+/* Sets a task that is filed nowhere aside, until tk_life_release_held. */
+void tk_life_hold(tk_shard *shard, tk_slot slot, tk_task *task);
+void tk_life_release_held(tk_shard *shard, takt_ns not_before);
+
+/* For a task just taken from the queue: true if its group lets it go now; else it joins the line.
+ */
+bool tk_life_admit(tk_shard *shard, tk_slot slot, tk_task *task);
+/* Hands its permit, if it has one, to the next in line. */
+void tk_life_return_permit(tk_shard *shard, tk_task *task);
+/* Counts a member out; the last one of a cancelled group frees it. */
+void tk_life_leave_group(tk_shard *shard, tk_group *group);
+
+/* The outcome of a task that is TK_ENDING or TK_KEPT, and not TK_ATTACHED. */
+void tk_life_outcome(const tk_task *task, takt_outcome *outcome);
+
+void tk_life_finish_special(tk_shard *shard, tk_slot slot, tk_task *task,
+                            const takt_outcome *outcome);
+
+/* The last step, once no callback is left to run. Its flags say how it ended. `outcome` may be NULL
+ * if the task holds it all. */
+static inline void tk_life_finish(tk_shard *shard, tk_slot slot, tk_task *task,
+                                  const takt_outcome *outcome) {
+    shard->ended[tk_task_has(task, TK_DAEMON)]++;
+    if (tk_task_has(task, TK_CANCELLED))
+        shard->cancelled++;
+    else if (tk_task_has(task, TK_FAILED))
+        shard->failed++;
+    if (TK_UNLIKELY(task->detail || shard->waiters || shard->pool->config.max_tasks))
+        tk_life_finish_special(shard, slot, task, outcome);
+    else
+        tk_queue_free_slot(&shard->queue, slot, &task->node);
+}
+
+/* Frees the slot of a task that has finished. */
+void tk_life_forget(tk_shard *shard, tk_slot slot, tk_task *task);
+
+/* Queues a cancelled task for its teardown and on_end. With `at_once`, it skips the batching. */
+void tk_life_queue_ending(tk_shard *shard, tk_slot slot, tk_task *task, bool at_once);
+
+/* Interrupts the run of a task that is TK_ATTACHED, and adds `signals`. */
+void tk_life_interrupt(tk_task *task, unsigned signals);
+
+/* Cancels an open task. TAKT_BUSY if a run is under way. */
+static inline takt_status tk_life_cancel(tk_shard *shard, tk_slot slot, tk_task *task) {
+    if (TK_UNLIKELY(tk_task_state(task) == TK_RUNNING)) {
+        tk_task_change(task, 0, TK_CANCELLED);
+        tk_life_interrupt(task, TK_SIGNAL_CANCELLED);
+        return TAKT_BUSY;
+    }
+    tk_life_unfile(shard, task);
+    tk_task_change(task, TK_STATE_MASK | TK_ON_TABLE, TK_ENDING | TK_CANCELLED);
+    const tk_loop *loop = tk_task_loop(task);
+    if (tk_task_has(task, TK_HAS_END) || (loop && loop->set_up && loop->teardown))
+        tk_life_queue_ending(shard, slot, task, tk_task_has(task, TK_WAITED));
+    else
+        tk_life_finish(shard, slot, task, NULL);
+    return TAKT_OK;
+}
+
+#endif

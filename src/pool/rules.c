@@ -1,0 +1,86 @@
+#include "pool/rules.h"
+
+#include "os/clock.h"
+
+takt_retry tk_retry_filled(takt_retry retry) {
+    if (retry.first == 0)
+        retry.first = 100 * TAKT_MS;
+    if (retry.max == 0)
+        retry.max = tk_later(retry.first, 30 * TAKT_SECOND);
+    return retry;
+}
+
+static takt_ns rules_back_off(const takt_retry *retry, uint64_t tries) {
+    uint64_t doublings = tries - 1;
+    if (doublings >= 63 || retry->first > retry->max >> doublings)
+        return retry->max;
+    return retry->first << doublings;
+}
+
+static tk_verdict rules_go_on(tk_reason reason, takt_ns due) {
+    return (tk_verdict){.state = TAKT_WAITING, .reason = reason, .due = due};
+}
+
+static tk_verdict rules_end(const tk_rules *rules, const tk_facts *facts) {
+    bool lasting = rules->periodic || rules->reusable || rules->loop || rules->retry.times > 0;
+    return (tk_verdict){.state = facts->failed ? TAKT_FAILED : TAKT_DONE,
+                        .gave_up = facts->failed && lasting};
+}
+
+static takt_ns rules_next_period(const tk_rules *rules, const tk_facts *facts) {
+    if (rules->timetabled)
+        return facts->grid;
+    if (rules->repeat == TAKT_FIXED_DELAY)
+        return tk_after(facts->ended, rules->period);
+    if (rules->repeat == TAKT_PACED)
+        return tk_after(facts->started, rules->period);
+    takt_ns last = facts->grid;
+    if (facts->off_grid) {
+        /* A point on which the run began has been served; one on which it ended has not. */
+        takt_ns passed = tk_later(facts->started, facts->ended - 1);
+        last += (passed - last) / rules->period * rules->period;
+    }
+    return tk_after(last, rules->period);
+}
+
+/* What would follow if nobody had armed the task. */
+static tk_verdict rules_unarmed(const tk_rules *rules, const tk_facts *facts, bool retries) {
+    takt_ns again = facts->wishes.again;
+    if (retries && again == TK_UNSET)
+        again = rules_back_off(&rules->retry, facts->tries);
+    if (facts->failed && !retries && rules->on_failure != TAKT_CONTINUE)
+        return rules_end(rules, facts);
+    bool periodic = rules->periodic && !(rules->timetabled && facts->grid == TAKT_FOREVER);
+    if (again != TK_UNSET && (retries || periodic || !facts->failed))
+        return rules_go_on(TK_BY_AGAIN, tk_after(facts->ended, again));
+    if (facts->setup)
+        return rules_go_on(TK_BY_SETUP, facts->ended);
+    if (periodic)
+        return rules_go_on(TK_BY_PERIOD, rules_next_period(rules, facts));
+    if (rules->loop)
+        return rules_go_on(TK_BY_LAP, facts->ended);
+    return rules->reusable ? rules_go_on(TK_BY_PERIOD, TAKT_FOREVER) : rules_end(rules, facts);
+}
+
+tk_verdict tk_decide(const tk_rules *rules, const tk_facts *facts) {
+    const tk_verdict cancelled = {.state = TAKT_CANCELLED};
+    const tk_wishes *wishes = &facts->wishes;
+    if (facts->cancelled || (facts->closed && rules->loop))
+        return cancelled;
+    if (facts->closed && !rules->periodic)
+        return rules_end(rules, facts);
+
+    bool retries = facts->failed && !wishes->finish && facts->tries <= rules->retry.times;
+    bool halts = facts->failed && !retries && rules->on_failure == TAKT_HALT;
+    if (wishes->finish || halts) {
+        tk_verdict verdict = rules_end(rules, facts);
+        verdict.halt = halts;
+        return verdict;
+    }
+
+    tk_verdict verdict = rules_unarmed(rules, facts, retries);
+    if (wishes->armed != TK_UNSET &&
+        !(wishes->if_earlier && verdict.state == TAKT_WAITING && verdict.due <= wishes->armed))
+        verdict = rules_go_on(TK_BY_ARM, wishes->armed);
+    return verdict;
+}

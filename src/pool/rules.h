@@ -1,0 +1,60 @@
+/* What comes after a run: one pure function, for tasks and loops under every driver. */
+#ifndef TK_POOL_RULES_H
+#define TK_POOL_RULES_H
+
+#include <takt/takt.h>
+
+/* A task's options, with the defaults filled in. All zero is a plain one-shot. */
+typedef struct tk_rules {
+    takt_ns period, timeout;
+    uint8_t repeat, on_failure;
+    bool reusable, loop;
+    bool timetabled;
+    bool periodic; /* by its period or its timetable */
+    takt_ns jitter, healthy_after;
+    takt_retry retry;
+} tk_rules;
+
+#define TK_UNSET INT64_C(-1)
+
+/* What was asked for during a run, by the run itself or through takt_arm. */
+typedef struct tk_wishes {
+    takt_ns again;   /* a delay, or TK_UNSET */
+    takt_ns armed;   /* a due time, or TK_UNSET */
+    bool if_earlier; /* `armed` counts only if it is the earlier */
+    bool finish;
+} tk_wishes;
+
+typedef struct tk_facts {
+    tk_wishes wishes;
+    bool failed, cancelled;
+    bool closed;    /* the pool is shut down */
+    bool setup;     /* it was a loop's setup */
+    bool off_grid;  /* a retry or takt_again placed it */
+    uint64_t tries; /* failures that count against the retries, this one included */
+    takt_ns started, ended;
+    takt_ns grid; /* the last grid point that ran; with a timetable, when the next firing is due */
+} tk_facts;
+
+/* Why a task that goes on is due when it is. */
+typedef enum tk_reason {
+    TK_BY_PERIOD, /* or timetable */
+    TK_BY_LAP,    /* a loop with no period */
+    TK_BY_SETUP,
+    TK_BY_AGAIN, /* or retry */
+    TK_BY_ARM
+} tk_reason;
+
+typedef struct tk_verdict {
+    takt_state state; /* TAKT_WAITING if it goes on; else how it ends */
+    tk_reason reason;
+    takt_ns due; /* TAKT_FOREVER: idle */
+    bool gave_up, halt;
+} tk_verdict;
+
+tk_verdict tk_decide(const tk_rules *rules, const tk_facts *facts);
+
+/* With the defaults in place of zeros. */
+takt_retry tk_retry_filled(takt_retry retry);
+
+#endif

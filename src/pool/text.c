@@ -1,0 +1,57 @@
+#include "pool/text.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool text_continues(char byte) {
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+size_t tk_text_copy(char *to, size_t size, const char *text) {
+    size_t length = strnlen(text, size - 1);
+    for (int i = 0; i < 3 && length > 0 && text_continues(text[length]); i++)
+        length--;
+    memcpy(to, text, length);
+    to[length] = '\0';
+    return length;
+}
+
+void tk_text_name_thread(char *to, size_t size, const char *name, const char *suffix) {
+    size_t length = tk_text_copy(to, size - strnlen(suffix, size - 1), name);
+    tk_text_copy(to + length, size - length, suffix);
+}
+
+/* The length of the printable character at `text`, or 0. C2 80 to C2 9F are the C1 controls. */
+static size_t text_printable(const char *text) {
+    unsigned char lead = (unsigned char)text[0];
+    if (lead < 0x80)
+        return lead >= ' ' && lead != 0x7f && lead != '\\';
+    if (lead < 0xc2 || lead > 0xf4 || (lead == 0xc2 && (unsigned char)text[1] < 0xa0))
+        return 0;
+    size_t length = 2U + (lead >= 0xe0) + (lead >= 0xf0);
+    for (size_t i = 1; i < length; i++)
+        if (!text_continues(text[i]))
+            return 0;
+    return length;
+}
+
+size_t tk_text_escape(char *to, size_t size, const char *text) {
+    static const char named[] = "\n\r\t\\";
+    char *out = to;
+    while (*text && out + sizeof "\\xff..." <= to + size) {
+        size_t length = text_printable(text);
+        const char *name = length ? NULL : strchr(named, *text);
+        if (length) {
+            memcpy(out, text, length);
+            out += length;
+        } else if (name) {
+            *out++ = '\\';
+            *out++ = "nrt\\"[name - named];
+        } else {
+            out += snprintf(out, sizeof "\\xff", "\\x%02x", (unsigned char)*text);
+        }
+        text += length ? length : 1;
+    }
+    return (size_t)(out - to) + tk_text_copy(out, sizeof "...", *text ? "..." : "");
+}
