@@ -9,6 +9,11 @@
 #define TK_LINUX 0
 #endif
 
+/* A size or threshold. A simulation takes the second value, which makes rare paths common. */
+#ifndef TK_TUNED
+#define TK_TUNED(real, simulated) (real)
+#endif
+
 #define TK_CACHE_LINE 64
 
 #define TK_LIKELY(x)   __builtin_expect(!!(x), 1)

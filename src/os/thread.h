@@ -23,10 +23,11 @@ void tk_thread_wake_precisely(void);
 int tk_thread_nice(void);
 void tk_thread_set_nice(int nice);
 
-/* All that the library keeps for each thread. Its address also names the thread. */
+/* All that the library keeps for each thread. */
 typedef struct tk_local {
     struct tk_frame *frame; /* the innermost callback that the thread is in */
     uint64_t sequence;      /* orders its ties, across shards */
+    uint64_t serial;        /* names it to locks, even once it has died; 0: not drawn yet */
     unsigned ticket;        /* picks its shard; 0: not drawn yet */
 } tk_local;
 

@@ -1,7 +1,7 @@
 /* The calls that act on tasks and never wait: cancel, arm, interrupt, release and shutdown. */
 #include "pool/life.h"
 
-#define CONTROL_GROUP_STEP 64
+#define CONTROL_GROUP_STEP TK_TUNED(64, 2)
 
 static takt_status control_cancel_group(tk_shard *shard, tk_group *group) {
     if (group->cancelled)

@@ -4,7 +4,7 @@
 #include "pool/text.h"
 
 /* takt_each copies this many entries, out of at most this many slots, in one hold of a lock. */
-#define INSPECT_BATCH 16
+#define INSPECT_BATCH TK_TUNED(16, 2)
 #define INSPECT_SLOTS 256
 
 static uint64_t inspect_quick_steps(const tk_task *task) {

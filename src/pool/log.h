@@ -4,7 +4,7 @@
 
 #include "os/mutex.h"
 
-#define TK_LOG_TOPICS    16
+#define TK_LOG_TOPICS    TK_TUNED(16, 2)
 #define TK_LOG_LINE_SIZE 1024
 
 /* Like events: those of one name and kind that are all news, or all more of the same. */

@@ -14,6 +14,16 @@ takt_ns tk_park_deadline(const takt_run *run, takt_ns timeout) {
     return tk_after(run ? tk_pool_now(run->pool) : tk_clock_now(), timeout);
 }
 
+takt_run *tk_park_virtual_run(void) {
+    for (const tk_frame *frame = tk_self()->frame; frame; frame = frame->outer) {
+        if (!frame->runner || !tk_pool_is_virtual(frame->pool))
+            continue;
+        /* The driver's run may be the task's own, whose interrupts this wait did not ask for. */
+        return &frame->runner->run.pool->bystander;
+    }
+    return NULL;
+}
+
 atomic_uint *tk_unpark_begin(tk_parker *parker) {
     unsigned was = atomic_fetch_or(&parker->word, PARK_WOKEN);
     return (was & (PARK_ASLEEP | PARK_WOKEN)) == PARK_ASLEEP ? &parker->word : NULL;

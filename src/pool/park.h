@@ -21,6 +21,10 @@ takt_ns tk_park_deadline(const takt_run *run, takt_ns timeout);
  * jumps to the deadline, and with none it is TAKT_DEADLOCK. */
 takt_status tk_park(tk_parker *parker, takt_run *run, takt_ns deadline);
 
+/* For a wait that was given no run, inside a callback of a virtual pool: the run to park for, so
+ * that the wait does not hang the test. Else NULL. */
+takt_run *tk_park_virtual_run(void);
+
 /* Spins for at most `rounds` of tk_relax, or until an unpark has come. It does not consume it. */
 void tk_park_spin(tk_parker *parker, unsigned rounds);
 

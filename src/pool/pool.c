@@ -57,6 +57,8 @@ static takt_pool *pool_new(const takt_config *config, unsigned shard_count) {
     pool->nice = tk_thread_nice();
     atomic_init(&pool->watch.look_at, TAKT_FOREVER);
     tk_runner_init(&pool->driver, pool);
+    pool->bystander.pool = pool;
+    pool->bystander.timeout_at = TAKT_FOREVER;
     for (unsigned i = 0; i < shard_count; i++)
         tk_shard_init(&pool->shards[i], pool, i);
     return pool;

@@ -53,6 +53,7 @@ struct takt_pool {
     tk_steps *steps; /* the roster's lock, until it is set */
     tk_thread steps_thread;
     alignas(TK_CACHE_LINE) tk_runner driver; /* whoever drives a pool with no workers */
+    takt_run bystander;                      /* never interrupted: see tk_park_virtual_run */
     tk_log log;
 };
 

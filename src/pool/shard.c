@@ -3,9 +3,9 @@
 #include "os/memory.h"
 
 /* This many tasks that fall due within this time share a wake. */
-#define SHARD_CROWD        24
+#define SHARD_CROWD        TK_TUNED(24, 3)
 #define SHARD_CROWD_WINDOW (200 * TAKT_US)
-#define SHARD_SWEEP_STEP   256
+#define SHARD_SWEEP_STEP   TK_TUNED(256, 2)
 /* Up to this many tasks, each cancel on a polled pool can afford to set the timer again. */
 #define SHARD_FEW 64
 

@@ -25,6 +25,8 @@ const char *takt_strerror(takt_status status) {
         [TAKT_SHUT_DOWN] = "the pool is shut down",
         [TAKT_DEADLOCK] = "the wait could never end",
         [TAKT_FORKED] = "the pool belongs to the parent process",
+        [TAKT_IO] = "a read or write failed",
+        [TAKT_UNAVAILABLE] = "the database is unavailable",
     };
     return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "unknown status";
 }

@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 /* A stint ends after this many jobs or this long, so that no shard starves. */
-#define WORKER_STINT_JOBS 64
+#define WORKER_STINT_JOBS TK_TUNED(64, 3)
 #define WORKER_STINT_TIME (100 * TAKT_US)
 /* After a longer job, others are worth waking for whatever else is due. */
 #define WORKER_SHORT_JOB (20 * TAKT_US)

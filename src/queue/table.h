@@ -1,13 +1,15 @@
 /* A zeroed array that grows without moving or copying: each segment is twice the one before. Items
- * are a power of two in size and at most a page, so none straddles two segments. */
+ * are a power of two in size and no larger than the first, so none straddles two segments. */
 #ifndef TK_QUEUE_TABLE_H
 #define TK_QUEUE_TABLE_H
+
+#include "os/platform.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define TK_TABLE_FIRST_BITS 12
+#define TK_TABLE_FIRST_BITS TK_TUNED(12, 9)
 #define TK_TABLE_FIRST      ((uint32_t)1 << TK_TABLE_FIRST_BITS)
 #define TK_TABLE_SEGMENTS   (32 - TK_TABLE_FIRST_BITS)
 #define TK_TABLE_LIMIT      (UINT32_MAX - TK_TABLE_FIRST + 1) /* bytes */

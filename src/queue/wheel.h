@@ -16,10 +16,8 @@
 #define TK_WHEEL_RING      128
 #define TK_WHEEL_BUCKETS   (TK_WHEEL_LEVELS * TK_WHEEL_RING)
 
-/* A bucket with more nodes than this is cascaded ahead of time. Tests may lower it. */
-#ifndef TK_WHEEL_LARGE
-#define TK_WHEEL_LARGE 1024
-#endif
+/* A bucket with more nodes than this is cascaded ahead of time. */
+#define TK_WHEEL_LARGE TK_TUNED(1024, 4)
 
 typedef struct tk_bucket {
     takt_ns earliest; /* within the bucket, and no later than any of its nodes */

@@ -1,0 +1,1 @@
+#define TK_TUNED(real, simulated) (simulated)
