@@ -1,0 +1,169 @@
+/* The default handler. */
+#include "pool/fixture.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void open_with_no_handler(takt_config config) {
+    destroy();
+    OK(takt_create(&config, &pool));
+    capture_stderr();
+}
+
+TEST(periodic_task_that_keeps_failing_lives_and_is_on_stderr) {
+    open_with_no_handler((takt_config){.name = "agent", .driver = TAKT_VIRTUAL});
+    PLAN(a, {0}, {0}, {0}, {.error = 1234});
+    takt_task task = {.fn = probe_run, .arg = &a, .name = "poller", .period = TAKT_SECOND};
+    OK(takt_schedule(pool, &task, &a.id));
+    advance(5500 * TAKT_MS);
+    takt_info info = inspect(a.id);
+    destroy();
+    const char *text = captured();
+    ck_assert_uint_eq(info.runs, 6);
+    ck_assert_uint_eq(info.failures, 3);
+    const char *parts[] = {"agent", "poller", "1234", "run 4 failed"};
+    for (size_t i = 0; i < COUNT(parts); i++) {
+        EXPECT_IN(text, parts[i]);
+        ck_assert(strstr(text, parts[i]) < strchr(text, '\n'));
+    }
+}
+
+TEST(failure_on_a_worker_is_on_stderr) {
+    open_with_no_handler((takt_config){.threads = 2});
+    PLAN(a, {.error = 1});
+    schedule_plain(&a, 0);
+    destroy();
+    const char *text = captured();
+    EXPECT_IN(text, "run 1 failed");
+    ck_assert_int_eq(occurrences(text, "\n"), 1);
+}
+
+TEST(every_kind_of_event_has_a_line_of_its_own) {
+    char *lines[TAKT_EVENT_LEASE_LOST + 2];
+    for (size_t kind = 0; kind < COUNT(lines); kind++) {
+        capture_stderr();
+        takt_event event = {
+            .kind = (takt_event_kind)kind, .id = 1, .name = "job", .message = "", .pool = pool};
+        takt_log_event(&event, NULL);
+        lines[kind] = strdup(captured());
+        ck_assert_int_eq(occurrences(lines[kind], "\n"), 1);
+        for (size_t other = 0; other < kind; other++)
+            ck_assert_str_ne(lines[kind], lines[other]);
+    }
+    for (size_t kind = 0; kind < COUNT(lines); kind++)
+        free(lines[kind]);
+}
+
+static void expect_one_clean_line(const char *text) {
+    size_t length = strlen(text);
+    ck_assert(length > 0 && text[length - 1] == '\n');
+    for (size_t i = 0; i + 1 < length; i++)
+        ck_assert_msg((unsigned char)text[i] >= ' ' && text[i] != 0x7f, "byte %d", text[i]);
+}
+
+TEST(control_characters_are_escaped_and_other_text_stays_as_it_is) {
+    open_with_no_handler((takt_config){.name = "p\nq", .driver = TAKT_VIRTUAL});
+    OK(takt_raise(pool, TAKT_EVENT_FAILED, 1, "n\r\x1b[2J", 1,
+                  "one\ntwo\t\x7f \xc2\x9b %s%n Gr\xc3\xbc\xc3\x9f", 1));
+    const char *text = captured();
+    expect_one_clean_line(text);
+    EXPECT_IN(text, "two");
+    EXPECT_IN(text, "%s%n Gr\xc3\xbc\xc3\x9f");
+    ck_assert_ptr_null(strstr(text, "\xc2\x9b"));
+}
+
+TEST_EACH(very_long_texts_still_give_one_line_with_the_message, 2) {
+    static char name[5000], message[5000];
+    memset(name, _i ? '\n' : 'n', sizeof name - 1);
+    memset(message, _i ? '\1' : 'm', sizeof message - 1);
+    message[0] = '#';
+    open_with_no_handler((takt_config){.name = name, .driver = TAKT_VIRTUAL});
+    OK(takt_raise(pool, TAKT_EVENT_FAILED, 1, name, 1, message, 1));
+    const char *text = captured();
+    expect_one_clean_line(text);
+    EXPECT_IN(text, "#");
+}
+
+static int fail_1000_times(takt_run *run, void *arg) {
+    count(run, arg);
+    return *(atomic_int *)arg <= 1000 ? takt_fail(run, 1, "failure %d.", *(atomic_int *)arg) : 0;
+}
+
+TEST(flood_is_folded_without_hiding_its_first_failure_or_the_recovery) {
+    static atomic_int runs;
+    open_with_no_handler((takt_config){.driver = TAKT_VIRTUAL});
+    takt_task task = {.fn = fail_1000_times, .arg = &runs, .name = "flood", .period = TAKT_MS};
+    OK(takt_schedule(pool, &task, NULL));
+    advance(2 * TAKT_SECOND);
+    destroy();
+    const char *text = captured();
+    ck_assert_int_lt(occurrences(text, "\n"), 30);
+    EXPECT_IN(text, "failure 1.");
+    EXPECT_IN(text, "recovered");
+}
+
+static void flood(const char *name, int times) {
+    for (int i = 1; i <= times; i++)
+        OK(takt_raise(pool, TAKT_EVENT_FAILED, 1, name, 1, "flooding", (uint64_t)i));
+}
+
+/* Whether the text holds that number, as a word. */
+static bool states(const char *text, long number) {
+    for (char *end; *(text += strcspn(text, "0123456789")); text = end)
+        if (strtol(text, &end, 10) == number)
+            return true;
+    return false;
+}
+
+/* A few lines, and then one that stands for all the rest. */
+static void expect_folded(const char *text, int raised) {
+    int unfolded = occurrences(text, "flooding") - 1;
+    ck_assert_int_lt(unfolded, 30);
+    ck_assert_msg(states(text, raised - unfolded), "no count in: %s", text);
+}
+
+TEST(flood_hides_no_other_task_and_its_count_is_told_at_the_latest_by_destroy) {
+    open_with_no_handler((takt_config){.driver = TAKT_VIRTUAL});
+    flood("loud", 5000);
+    OK(takt_raise(pool, TAKT_EVENT_FAILED, 2, "quiet", 1, "rare", 1));
+    destroy();
+    const char *text = captured();
+    EXPECT_IN(text, "rare");
+    expect_folded(text, 5000);
+}
+
+TEST(allowance_returns_after_ten_seconds) {
+    open_with_no_handler((takt_config){.driver = TAKT_VIRTUAL});
+    flood("loud", 100);
+    advance(10 * TAKT_SECOND + 1);
+    OK(takt_raise(pool, TAKT_EVENT_FAILED, 1, "loud", 1, "later", 101));
+    const char *text = captured();
+    EXPECT_IN(text, "later");
+    expect_folded(text, 100);
+}
+
+TEST(flood_of_different_one_shots_is_folded_too) {
+    open_with_no_handler((takt_config){.driver = TAKT_VIRTUAL});
+    PLAN(a, {.error = 1});
+    for (int i = 0; i < 2000; i++)
+        schedule_plain(&a, 0);
+    destroy();
+    ck_assert_int_lt(occurrences(captured(), "\n"), 100);
+}
+
+TEST(handler_replaces_stderr_and_may_call_the_default) {
+    capture_stderr();
+    flood("unseen", 1);
+    REOPEN(.driver = TAKT_VIRTUAL, .on_event = takt_log_event, .user = &a);
+    flood("seen", 1);
+    const char *text = captured();
+    EXPECT_IN(text, "seen");
+    ck_assert_ptr_null(strstr(text, "unseen"));
+}
+
+TEST(closed_stderr_does_no_harm) {
+    open_with_no_handler((takt_config){.driver = TAKT_VIRTUAL});
+    close(STDERR_FILENO);
+    flood("unheard", 1);
+    ck_assert_str_eq(captured(), "");
+}

@@ -1,0 +1,132 @@
+/* Fork, and TAKT_HALT. */
+#include "pool/fixture.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The exit status of a child that runs `body`. */
+static int in_child(int (*body)(int variant), int variant) {
+    pid_t child = fork();
+    ck_assert_int_ge(child, 0);
+    if (child == 0)
+        _exit(body(variant));
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_msg(WIFEXITED(status), "the child died of signal %d", WTERMSIG(status));
+    return WEXITSTATUS(status);
+}
+
+static int use_old_pool_then_a_new_one(int driver) {
+    if (calls_that_differ(pool, a.id, TAKT_FORKED) != 0 || takt_destroy(pool) != TAKT_FORKED)
+        return 10;
+    static atomic_int runs;
+    takt_pool *own;
+    if (takt_create(&(takt_config){.driver = (takt_driver)driver}, &own) != TAKT_OK ||
+        takt_after(own, TAKT_MS, count, &runs, NULL) != TAKT_OK ||
+        takt_await(own, PATIENCE) != TAKT_OK || takt_destroy(own) != TAKT_OK)
+        return 11;
+    return runs == 1 ? 0 : 12;
+}
+
+/* ThreadSanitizer cannot start a thread in the child of a process that has several. */
+#if defined(__SANITIZE_THREAD__)
+#define CHILD_DRIVER TAKT_VIRTUAL
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define CHILD_DRIVER TAKT_VIRTUAL
+#endif
+#endif
+#ifndef CHILD_DRIVER
+#define CHILD_DRIVER TAKT_THREADS
+#endif
+
+TEST(child_is_refused_the_old_pool_and_can_make_its_own) {
+    REOPEN(.threads = 2);
+    occupy(&a);
+    occupy(&b);
+    ck_assert_int_eq(in_child(use_old_pool_then_a_new_one, CHILD_DRIVER), 0);
+    a.released = true;
+    SCHEDULE(c, .delay = TAKT_MS);
+    join(c.id);
+}
+
+TEST(child_leaves_the_descriptor_of_its_parent_alone) {
+    REOPEN(.driver = TAKT_POLLED);
+    SCHEDULE(a, .delay = 0);
+    ck_assert_int_eq(in_child(use_old_pool_then_a_new_one, TAKT_VIRTUAL), 0);
+    ck_assert(readable(takt_fd(pool), 0));
+}
+
+/* ---- TAKT_HALT ------------------------------------------------------------------------------ */
+
+static void tell(const takt_event *event, void *user) {
+    note_event(event, user);
+    (void)fprintf(stderr, "<%s>\n", journal(RUNS | EVENTS | OTHERS));
+}
+
+static void tell_of_exit_hook(void) {
+    (void)fputs("exit hook", stderr);
+}
+
+static void shut_down(takt_run *run) {
+    OK(takt_shutdown(takt_run_pool(run), TAKT_KEEP_NOTHING));
+}
+
+static const struct {
+    takt_driver driver;
+    bool loop;
+    uint64_t retries;
+    act run;
+    int status;
+    const char *journal;
+} halts[] = {
+    {TAKT_VIRTUAL, false, 0, {.error = 1}, 1, "<a@0 a:failed"},
+    {TAKT_THREADS, false, 0, {.error = 1}, 1, "<a a:failed"},
+    {TAKT_POLLED, false, 0, {.error = 1}, 1, "<a a:failed"},
+    {TAKT_VIRTUAL, false, 1, {.error = 1}, 1, "<a@0 a:failed a@5 a:failed a:gave_up>"},
+    {TAKT_VIRTUAL, false, 1, {.error = 1, .finish = true}, 1, "<a@0 a:failed"},
+    {TAKT_VIRTUAL, false, 0, {.error = 1, .arm = TAKT_HOUR}, 1, "<a@0 a:failed"},
+    {TAKT_VIRTUAL, true, 0, {.error = 1}, 1, "<a:setup a@0 a:failed a:teardown a:gave_up>"},
+    {TAKT_THREADS, true, 0, {.error = 1}, 1, "<a:setup a a:failed a:teardown a:gave_up>"},
+    {TAKT_VIRTUAL, false, 0, {.error = 1, .cancel = true}, 0, "<a@0 a:failed>"},
+    {TAKT_VIRTUAL, false, 0, {.error = 1, .call = shut_down}, 0, "<a@0 a:failed>"},
+};
+
+static int fail_under_halt(int row) {
+    if (atexit(tell_of_exit_hook) != 0)
+        return 10;
+    OK(takt_create(&(takt_config){.driver = halts[row].driver, .on_event = tell}, &pool));
+    PLAN(a, halts[row].run);
+    takt_retry retry = {.times = halts[row].retries, .first = 5};
+    if (halts[row].loop)
+        SPAWN(a, .restart = retry, .on_failure = TAKT_HALT);
+    else
+        SCHEDULE(a, .retry = retry, .on_failure = TAKT_HALT);
+    return takt_await(pool, PATIENCE) == TAKT_OK ? 0 : 11;
+}
+
+TEST_EACH(halt_exits_after_the_events_unless_the_task_was_cancelled, COUNT(halts)) {
+    capture_stderr();
+    int status = in_child(fail_under_halt, _i);
+    const char *text = captured();
+    ck_assert_int_eq(status, halts[_i].status);
+    EXPECT_IN(text, halts[_i].journal);
+    ck_assert_ptr_null(strstr(text, "exit hook"));
+}
+
+static int halt_amid_a_flood(int failures) {
+    OK(takt_create(&(takt_config){.driver = TAKT_VIRTUAL}, &pool));
+    PLAN(a, {.error = 1});
+    SCHEDULE(a, .retry = {(uint64_t)failures - 1, 1, 1}, .on_failure = TAKT_HALT);
+    return takt_await(pool, PATIENCE) == TAKT_OK ? 0 : 11;
+}
+
+TEST(failure_that_halts_is_never_folded_away) {
+    capture_stderr();
+    int status = in_child(halt_amid_a_flood, 500);
+    const char *text = captured();
+    ck_assert_int_eq(status, 1);
+    EXPECT_IN(text, "run 500 failed");
+}

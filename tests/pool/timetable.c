@@ -1,0 +1,209 @@
+/* Tasks that follow the wall clock. */
+#include "os/platform.h"
+#include "pool/fixture.h"
+
+/* Fires at each multiple of `step` up to `last`. */
+static struct grid {
+    takt_ns step, last;
+    atomic_int releases, counted;
+} grid = {.step = 100, .last = TAKT_FOREVER};
+
+static takt_ns grid_next(void *context, takt_ns after) {
+    const struct grid *own = context;
+    takt_ns next = (after / own->step + 1) * own->step;
+    return next <= own->last ? next : TAKT_FOREVER;
+}
+
+static uint64_t grid_count(void *context, takt_ns after, takt_ns until) {
+    struct grid *own = context;
+    own->counted++;
+    return (uint64_t)(until / own->step - after / own->step);
+}
+
+static void grid_release(void *context) {
+    ((struct grid *)context)->releases++;
+}
+
+static takt_timetable from(takt_ns first) {
+    return (takt_timetable){
+        .context = &grid, .next = grid_next, .release = grid_release, .first = first};
+}
+
+#define FOLLOW(self, first, ...) OK(probe_follow(&(self), (takt_task){__VA_ARGS__}, from(first)))
+
+static void set_wall(takt_ns wall) {
+    OK(takt_set_wall(pool, wall));
+}
+
+TEST(task_runs_at_each_firing_and_ends_after_the_last) {
+    set_wall(1030);
+    grid.last = 1300;
+    FOLLOW(a, 1100, .delay = 0);
+    ck_assert_int_eq(inspect(a.id).due_in, 70);
+    advance(1000);
+    EXPECT_JOURNAL("a@70 a@170 a@270 a:end");
+    ck_assert_int_eq(a.seen[1].wall_due, 1200);
+    ck_assert_int_eq(a.outcome.state, TAKT_DONE);
+    ck_assert_int_eq(grid.releases, 1);
+}
+
+TEST(timetable_with_no_next_fires_once_and_at_once_if_that_is_past) {
+    set_wall(500);
+    OK(probe_follow(&a, (takt_task){0}, (takt_timetable){.first = 20}));
+    OK(probe_follow(&b, (takt_task){0}, (takt_timetable){.first = 520}));
+    OK(takt_await(pool, TAKT_FOREVER));
+    EXPECT_RUNS("a@0 b@20");
+    ck_assert_int_eq(a.seen[0].wall_due, 20);
+    EXPECT_EVENTS("");
+}
+
+static const takt_task not_for_timetables[] = {
+    {.period = 1}, {.repeat = TAKT_PACED}, {.flags = TAKT_ABSOLUTE}, {.delay = 1}, {.jitter = -1}};
+
+TEST(refused_timetable_is_not_released) {
+    for (size_t i = 0; i < COUNT(not_for_timetables); i++)
+        GIVES(probe_follow(&a, not_for_timetables[i], from(100)), TAKT_INVALID);
+    GIVES(probe_follow(&a, (takt_task){0}, from(TAKT_FOREVER)), TAKT_INVALID);
+    GIVES(takt_schedule_timetable(pool, &(takt_task){.fn = nothing}, NULL, NULL), TAKT_INVALID);
+    OK(takt_shutdown(pool, TAKT_KEEP_DUE));
+    GIVES(probe_follow(&a, (takt_task){0}, from(100)), TAKT_SHUT_DOWN);
+    destroy();
+    ck_assert_int_eq(grid.releases, 0);
+}
+
+TEST(timetable_is_released_once_however_the_pool_forgets_its_task) {
+    takt_timetable timetable = from(100);
+    takt_id ids[4];
+    for (size_t i = 0; i < COUNT(ids); i++) {
+        takt_task task = {.fn = nothing, .flags = i % 2 ? TAKT_FUTURE : 0};
+        OK(takt_schedule_timetable(pool, &task, &timetable, &ids[i]));
+    }
+    OK(takt_cancel(pool, ids[0]));
+    OK(takt_cancel(pool, ids[1]));
+    OK(takt_release(pool, ids[1]));
+    ck_assert_int_eq(grid.releases, 2);
+    destroy();
+    ck_assert_int_eq(grid.releases, 4);
+}
+
+TEST_EACH(firings_that_a_step_forward_passes_become_one_run, 2) {
+    takt_timetable timetable = from(100);
+    timetable.count = _i ? grid_count : NULL;
+    OK(probe_follow(&a, (takt_task){0}, timetable));
+    set_wall(1050);
+    EXPECT_JOURNAL("");
+    advance(50);
+    EXPECT_RUNS("a@0 a@50");
+    ck_assert_uint_eq(a.seen[0].missed, 9);
+    ck_assert_int_eq(a.seen[0].wall_due, 1000);
+    ck_assert_uint_eq(nth_event(TAKT_EVENT_MISSED, 0)->count, 9);
+    ck_assert_int_eq(grid.counted > 0, _i);
+}
+
+TEST_EACH(step_across_decades_is_counted_or_capped_and_gives_one_run, 2) {
+    takt_timetable timetable = from(100);
+    timetable.count = _i ? grid_count : NULL;
+    OK(probe_follow(&a, (takt_task){0}, timetable));
+    set_wall(400000 * TAKT_HOUR + 50);
+    advance(50);
+    EXPECT_RUNS("a@0 a@50");
+    ck_assert_int_eq(a.seen[0].wall_due, 400000 * TAKT_HOUR);
+    if (_i)
+        ck_assert_uint_eq(a.seen[0].missed, 400000 * TAKT_HOUR / 100 - 1);
+    else
+        ck_assert(a.seen[0].missed >= 999999 && a.seen[0].missed <= 1000000);
+}
+
+TEST(step_back_puts_a_firing_off_and_repeats_none) {
+    FOLLOW(a, 100, .delay = 0);
+    advance(150);
+    set_wall(20);
+    ck_assert_int_eq(inspect(a.id).due_in, 180);
+    advance(180);
+    EXPECT_JOURNAL("a@100 a@330");
+}
+
+static void lose_two_seconds(takt_run *run) {
+    (void)run;
+    set_wall(takt_wall_now(pool) - 2 * TAKT_SECOND);
+}
+
+TEST(hourly_task_fires_once_an_hour_while_the_clock_loses_time) {
+    grid.step = TAKT_HOUR;
+    PLAN(a, {.call = lose_two_seconds});
+    FOLLOW(a, TAKT_HOUR, .delay = 0);
+    advance(24 * TAKT_HOUR + TAKT_MINUTE);
+    ck_assert_int_eq(a.runs, 24);
+    for (int i = 0; i < 24; i++)
+        ck_assert_int_eq(a.seen[i].wall_due, (i + 1) * TAKT_HOUR);
+}
+
+TEST(long_run_misses_firings) {
+    PLAN(a, {.takes = 250}, {0});
+    FOLLOW(a, 100, .delay = 0);
+    advance(400);
+    EXPECT_RUNS("a@100 a@350 a@400");
+    ck_assert_uint_eq(a.seen[1].missed, 1);
+    ck_assert_uint_eq(inspect(a.id).missed, 1);
+}
+
+TEST(retry_stands_for_its_firing_and_the_timetable_then_resumes) {
+    PLAN(a, {.error = 1}, {0});
+    FOLLOW(a, 100, .retry = {.times = 1, .first = 130});
+    advance(300);
+    EXPECT_JOURNAL("a@100 a:failed a@230 a:recovered a@300");
+    ck_assert_int_eq(a.seen[1].wall_due, 100);
+}
+
+TEST(arm_and_again_place_one_run_that_ignores_the_wall_clock) {
+    PLAN(a, {.again = 5}, {0});
+    FOLLOW(a, 100, .delay = TAKT_FOREVER);
+    advance(250);
+    ck_assert_int_eq(inspect(a.id).state, TAKT_IDLE);
+    OK(takt_arm(pool, a.id, 10));
+    set_wall(1250);
+    advance(50);
+    EXPECT_JOURNAL("a@260 a@265 a@300");
+}
+
+TEST(run_placed_before_the_first_firing_does_not_replace_it) {
+    FOLLOW(a, 300, .delay = 0);
+    OK(takt_arm(pool, a.id, 210));
+    advance(300);
+    EXPECT_JOURNAL("a@210 a@300");
+}
+
+TEST(timetable_with_a_next_is_periodic_to_shutdown_and_to_failure) {
+    PLAN(a, {.error = 1});
+    FOLLOW(a, 100, .delay = 0);
+    OK(probe_follow(&b, (takt_task){0}, (takt_timetable){.first = 50}));
+    OK(takt_shutdown(pool, TAKT_KEEP_PERIODIC));
+    advance(200);
+    EXPECT_RUNS("a@100 a@200");
+}
+
+TEST_EACH(timetable_follows_the_real_clock, 2) {
+    REOPEN(.driver = (takt_driver)_i);
+    grid.step = 2 * TAKT_MS;
+    PLAN(a, {0}, {0}, {.finish = true});
+    takt_ns first = grid_next(&grid, takt_wall_now(pool));
+    FOLLOW(a, first, .delay = 0);
+    FOLLOW(b, first + TAKT_HOUR, .delay = 0);
+    join(a.id);
+    ck_assert_int_ge(a.seen[0].wall_due, first);
+    ck_assert_int_gt(a.seen[2].wall_due, a.seen[1].wall_due);
+    ck_assert_int_eq(a.seen[2].wall_due % grid.step, 0);
+    ck_assert_int_ge(takt_wall_now(pool), a.seen[2].wall_due);
+}
+
+#if TK_LINUX
+TEST(timetable_is_refused_if_steps_of_the_clock_cannot_be_watched) {
+    REOPEN(.threads = 1);
+    deny_descriptors();
+    takt_status status = probe_follow(&a, (takt_task){0}, from(100));
+    allow_descriptors();
+    ck_assert(status == TAKT_NO_MEMORY || status == TAKT_NO_THREAD);
+    OK(probe_follow(&b, (takt_task){0}, (takt_timetable){.first = 100}));
+    join(b.id);
+}
+#endif
