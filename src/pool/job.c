@@ -290,6 +290,9 @@ static void job_go_on(takt_run *run, tk_verdict verdict) {
         tk_task_change(task, 0, run->detail->rules.timetabled ? TK_ON_TABLE : 0);
         break;
     case TK_BY_SETUP:
+        /* An inline loop keeps its place in the order, so that no overdue task comes between. */
+        if (!tk_task_has(task, TK_THREADED))
+            verdict.due = run->due;
         tk_life_place_exactly(shard, run->slot, task, verdict.due, run->ended);
         return;
     case TK_BY_LAP:

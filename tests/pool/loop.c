@@ -19,6 +19,15 @@ TEST(setup_follows_the_delay_and_the_first_step_follows_at_once) {
     ck_assert_ptr_eq(outcome.value, &b);
 }
 
+TEST(no_overdue_task_comes_between_setup_and_the_first_step) {
+    a.setup.takes = 5;
+    SPAWN(a, .delay = 10, .period = 100);
+    schedule_plain(&b, 20);
+    OK(takt_jump(pool, 30));
+    advance(0);
+    EXPECT_JOURNAL("a:setup a@35 b@35");
+}
+
 TEST(loop_period_counts_from_start_to_start) {
     PLAN(a, {.takes = 350}, {.takes = 30});
     SPAWN(a, .period = 100);
