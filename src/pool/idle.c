@@ -13,6 +13,14 @@ static bool idle_may_start(const tk_idle *idle, unsigned up_to) {
     return idle->workers < up_to && !idle->retry_at && !idle->stopping;
 }
 
+static bool idle_has_more_than(const tk_idle *idle, unsigned workers) {
+    return idle->workers - idle->starting > workers;
+}
+
+static bool idle_has_surplus(const tk_idle *idle) {
+    return idle_has_more_than(idle, idle->most) || idle->stopping;
+}
+
 static takt_ns idle_wake_by(const tk_idle *idle) {
     if (idle->searching)
         return TK_IDLE_SEARCHING;
@@ -34,7 +42,7 @@ static void idle_unlock(takt_pool *pool) {
         patience = tk_earlier(patience, TK_IDLE_BLOCKED);
     if (atomic_load_explicit(&idle->patience, memory_order_relaxed) != patience)
         atomic_store(&idle->patience, patience);
-    idle_set_flag(&idle->surplus, idle->workers > idle->most || idle->stopping);
+    idle_set_flag(&idle->surplus, idle_has_surplus(idle));
     idle_set_flag(&idle->alone, idle->most == 1 && idle->workers <= 1);
     idle_set_flag(&idle->lenient, idle->stand_by && idle->workers > idle->asleep);
     atomic_store(&idle->wake_by, idle_wake_by(idle));
@@ -67,6 +75,7 @@ static tk_sleeper *idle_choose(const tk_idle *idle) {
 
 static void idle_count_new_worker(tk_idle *idle) {
     idle->workers++;
+    idle->starting++;
     idle->searching++;
 }
 
@@ -136,7 +145,7 @@ static void idle_leave(takt_pool *pool, const tk_sleeper *self) {
 bool tk_idle_leave_if_surplus(takt_pool *pool, tk_sleeper *self) {
     tk_idle *idle = &pool->idle;
     tk_mutex_lock(&idle->lock);
-    bool leaves = idle->workers > idle->most || idle->stopping;
+    bool leaves = idle_has_surplus(idle);
     if (leaves)
         idle_leave(pool, self);
     else
@@ -166,9 +175,10 @@ tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idl
     tk_idle *idle = &pool->idle;
     takt_ns first_look = tk_idle_first_look(pool);
     tk_mutex_lock(&idle->lock);
-    takt_ns leave_at = idle->workers > idle->threads ? tk_after(idle_since, pool->config.keep_alive)
-                                                     : TAKT_FOREVER;
-    if (leave_at <= now || idle->workers > idle->most || idle->stopping) {
+    takt_ns leave_at = idle_has_more_than(idle, idle->threads)
+                           ? tk_after(idle_since, pool->config.keep_alive)
+                           : TAKT_FOREVER;
+    if (leave_at <= now || idle_has_surplus(idle)) {
         idle_leave(pool, self);
         return TK_REST_LEAVE;
     }
@@ -256,8 +266,9 @@ bool tk_idle_started(takt_pool *pool, bool started) {
     tk_mutex_lock(&idle->lock);
     bool first_failure = !started && !idle->failing;
     idle->failing = !started;
+    idle->starting--;
     if (started) {
-        tk_mutex_unlock(&idle->lock);
+        idle_unlock(pool);
         return false;
     }
     idle->retry_at = tk_clock_now() + IDLE_RETRY;

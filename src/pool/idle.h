@@ -43,6 +43,7 @@ typedef struct tk_idle {
     tk_sleeper *stand_by; /* wakes each TK_IDLE_GRACE, which spares a wake for each burst of work */
     unsigned threads, most;
     unsigned workers, searching, asleep; /* one that is starting counts as searching */
+    unsigned starting;                   /* may yet fail, so no worker leaves on their account */
     unsigned launches;                   /* workers for the watch to start */
     takt_ns all_busy_since;
     uint64_t rests;   /* goes up whenever a worker finds nothing to do */

@@ -198,7 +198,9 @@ static takt_ns life_endings_due(tk_shard *shard, bool at_once) {
     if (at_once || !tk_pool_has_workers(shard->pool))
         return tk_pool_now(shard->pool);
     if (!shard->gathering) {
-        shard->endings_due = tk_later(tk_clock_now(), shard->endings_due + LIFE_ENDINGS_BATCH);
+        takt_ns now = tk_clock_now();
+        if (shard->endings_due <= now)
+            shard->endings_due = tk_later(now, shard->endings_due + LIFE_ENDINGS_BATCH);
         shard->gathering = true;
     }
     return shard->endings_due;

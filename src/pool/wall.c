@@ -16,9 +16,10 @@ takt_ns takt_wall_now(const takt_pool *pool) {
 takt_ns tk_wall_due(const takt_pool *pool, takt_ns wall) {
     if (wall == TAKT_FOREVER)
         return TAKT_FOREVER;
-    /* In this order, the time between the two readings makes the result late, never early. */
-    takt_ns left = wall - takt_wall_now(pool);
+    /* In this order, a stall between the readings makes the result early, which tk_wall_confirm
+     * mends. Nothing would mend a late one. */
     takt_ns now = tk_pool_now(pool);
+    takt_ns left = wall - takt_wall_now(pool);
     return left < 0 ? tk_later(now + left, 0) : tk_earlier(tk_after(now, left), TAKT_FOREVER - 1);
 }
 

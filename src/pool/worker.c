@@ -155,7 +155,7 @@ static void *worker_main(void *arg) {
     bool first = self->runner.birth;
     tk_frame frame;
     int error = tk_runner_begin(&self->runner, &frame);
-    if (!first)
+    if (!first || !error)
         worker_report_start(self->runner.run.pool, error, "on_thread_start failed");
     if (!error)
         worker_serve(self);
