@@ -1,6 +1,6 @@
 #include "os/mutex.h"
 
-static void mutex_contend(tk_mutex *mutex) {
+void tk_mutex_lock_slow(tk_mutex *mutex) {
     /* Backing off leaves the holder its cache lines, so that it gets through a batch of calls. */
     for (unsigned pause = TK_SPINS(4); pause <= TK_SPINS(256); pause *= 2) {
         for (unsigned i = 0; i < pause; i++)
@@ -12,19 +12,4 @@ static void mutex_contend(tk_mutex *mutex) {
     while (atomic_exchange_explicit(&mutex->word, TK_MUTEX_CONTENDED, memory_order_acquire) !=
            TK_MUTEX_FREE)
         tk_futex_wait(&mutex->word, TK_MUTEX_CONTENDED, TAKT_FOREVER);
-}
-
-void tk_mutex_lock_slow(tk_mutex *mutex) {
-    atomic_fetch_add_explicit(&mutex->waiters, 1, memory_order_relaxed);
-    mutex_contend(mutex);
-    atomic_fetch_sub_explicit(&mutex->waiters, 1, memory_order_relaxed);
-}
-
-void tk_mutex_give_way(tk_mutex *mutex) {
-    for (unsigned i = 0; i < TK_SPINS(2048); i++) {
-        if (atomic_load_explicit(&mutex->waiters, memory_order_relaxed) == 0 ||
-            atomic_load_explicit(&mutex->word, memory_order_relaxed) != TK_MUTEX_FREE)
-            return;
-        tk_relax();
-    }
 }

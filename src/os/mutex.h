@@ -15,16 +15,12 @@ enum {
 
 typedef struct tk_mutex {
     atomic_uint word;
-    atomic_uint waiters; /* only a hint, for tk_mutex_give_way */
 } tk_mutex;
 
 #define TK_ASSERT_HELD(mutex)                                                                      \
     assert(atomic_load_explicit(&(mutex)->word, memory_order_relaxed) != TK_MUTEX_FREE)
 
 void tk_mutex_lock_slow(tk_mutex *mutex);
-
-/* Between two steps of a long job, after unlocking: gives a waiter a moment to get in. */
-void tk_mutex_give_way(tk_mutex *mutex);
 
 static inline bool tk_mutex_try(tk_mutex *mutex) {
     unsigned expected = TK_MUTEX_FREE;

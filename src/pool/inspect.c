@@ -125,7 +125,7 @@ static void inspect_copy_task(const tk_shard *shard, tk_slot slot, takt_ns now,
 static unsigned inspect_copy_batch(tk_shard *shard, tk_slot *slot, inspect_copy *copies) {
     unsigned count = 0;
     takt_ns now = tk_pool_now(shard->pool);
-    tk_mutex_give_way(&shard->lock);
+    tk_turnstile_give_way(&shard->lock);
     tk_shard_lock(shard);
     for (tk_slot end = *slot + INSPECT_SLOTS;
          *slot < end && *slot <= shard->queue.used && count < INSPECT_BATCH; ++*slot) {

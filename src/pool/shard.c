@@ -62,7 +62,7 @@ void tk_shard_unlock_with_errands(tk_shard *shard) {
         tk_alarm_set(pool->alarm, look_at);
         tk_shard_poke_waiters(shard);
     }
-    tk_mutex_unlock(&shard->lock);
+    tk_turnstile_unlock(&shard->lock);
 
     if (lowered && tk_pool_has_workers(pool))
         tk_idle_attend(pool, look_at, atomic_load(&pool->idle.lenient) ? TK_IDLE_GRACE : 0);
@@ -75,7 +75,7 @@ void tk_shard_unlock_with_errands(tk_shard *shard) {
 
 void tk_shard_breathe(tk_shard *shard) {
     tk_shard_unlock(shard);
-    tk_mutex_give_way(&shard->lock);
+    tk_turnstile_give_way(&shard->lock);
     tk_shard_lock(shard);
 }
 
@@ -91,7 +91,7 @@ void tk_shard_sweep(tk_shard *shard, void (*visit)(tk_shard *, tk_slot, tk_task 
 }
 
 tk_slot tk_shard_first(tk_shard *shard, takt_ns now) {
-    TK_ASSERT_HELD(&shard->lock);
+    assert(tk_turnstile_is_held(&shard->lock));
     tk_queue *queue = &shard->queue;
     /* A lone timer comes down the wheel in a few steps. Work ahead of time gets one. */
     for (int steps = 0;; steps++) {

@@ -5,6 +5,7 @@
 #ifndef TK_POOL_SHARD_H
 #define TK_POOL_SHARD_H
 
+#include "os/turnstile.h"
 #include "pool/pool.h"
 #include "queue/queue.h"
 
@@ -28,9 +29,9 @@ typedef struct tk_shard {
     /* Written under lock. Too early costs a wake; too late strands a task. */
     alignas(TK_CACHE_LINE) _Atomic takt_ns look_at;
 
-    alignas(TK_CACHE_LINE) tk_mutex lock; /* guards the rest */
-    takt_pool *pool;                      /* fixed */
-    takt_ns own_look_at;                  /* look_at, without the line that workers poll */
+    alignas(TK_CACHE_LINE) tk_turnstile lock; /* guards the rest */
+    takt_pool *pool;                          /* fixed */
+    takt_ns own_look_at;                      /* look_at, without the line that workers poll */
     uint64_t sequence;
     uint64_t accepted[2], ended[2]; /* tasks, and daemons */
 
@@ -110,7 +111,7 @@ static inline uint64_t tk_shard_next_sequence(tk_shard *shard) {
 }
 
 static inline void tk_shard_lock(tk_shard *shard) {
-    tk_mutex_lock(&shard->lock);
+    tk_turnstile_lock(&shard->lock);
 }
 
 void tk_shard_unlock_with_errands(tk_shard *shard);
@@ -120,7 +121,7 @@ static inline void tk_shard_unlock(tk_shard *shard) {
     if (TK_UNLIKELY(shard->errands))
         tk_shard_unlock_with_errands(shard);
     else
-        tk_mutex_unlock(&shard->lock);
+        tk_turnstile_unlock(&shard->lock);
 }
 
 /* Takes the lock. */
@@ -149,7 +150,7 @@ static inline void tk_shard_set_look(tk_shard *shard, takt_ns at) {
 
 /* Puts a task in the queue, by its node's due time. `now` is as for tk_queue_add. */
 static inline void tk_shard_file(tk_shard *shard, tk_slot slot, tk_task *task, takt_ns now) {
-    TK_ASSERT_HELD(&shard->lock);
+    assert(tk_turnstile_is_held(&shard->lock));
     tk_queue_add(&shard->queue, slot, &task->node, now);
     takt_ns at = tk_earlier(task->node.due, shard->queue.wheel.chore_at);
     if (at < shard->own_look_at) {

@@ -93,7 +93,7 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
     bool unfinished = tk_shard_plan(shard, now) <= now;
     tk_shard_unlock(shard);
     if (unfinished && jobs == 0)
-        tk_mutex_give_way(&shard->lock);
+        tk_turnstile_give_way(&shard->lock);
 }
 
 /* True if work came. Only one worker spins, and producers wake nobody meanwhile. */

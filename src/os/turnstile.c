@@ -1,0 +1,51 @@
+#include "os/turnstile.h"
+
+#include "os/clock.h"
+
+/* A simulation is sequentially consistent, and there this would only hide a lost wake. */
+#define TURNSTILE_LOOK_AGAIN TK_TUNED(TAKT_MS, TAKT_FOREVER)
+
+/* Backing off leaves the holder its cache lines, so that it gets through a batch of calls. */
+static bool turnstile_spin(tk_turnstile *lock) {
+    for (unsigned pause = TK_SPINS(4); pause <= TK_SPINS(256); pause *= 2) {
+        for (unsigned i = 0; i < pause; i++)
+            tk_relax();
+        if (!tk_turnstile_is_held(lock) && tk_turnstile_try(lock))
+            return true;
+    }
+    return false;
+}
+
+static void turnstile_sleep(tk_turnstile *lock) {
+    atomic_fetch_add(&lock->sleepers, 1);
+    for (;;) {
+        atomic_store(&lock->wake, 1);
+        if (!atomic_exchange(&lock->held, 1))
+            break;
+        tk_futex_wait(&lock->wake, 1, tk_after(tk_clock_now(), TURNSTILE_LOOK_AGAIN));
+    }
+    /* One sleeper is woken at a time, and passes the duty on. */
+    if (atomic_fetch_sub(&lock->sleepers, 1) > 1)
+        atomic_store(&lock->wake, 1);
+}
+
+void tk_turnstile_lock_slow(tk_turnstile *lock) {
+    atomic_fetch_add_explicit(&lock->waiters, 1, memory_order_relaxed);
+    if (!turnstile_spin(lock))
+        turnstile_sleep(lock);
+    atomic_fetch_sub_explicit(&lock->waiters, 1, memory_order_relaxed);
+}
+
+void tk_turnstile_wake(tk_turnstile *lock) {
+    if (atomic_exchange(&lock->wake, 0) && atomic_load(&lock->sleepers))
+        tk_futex_wake(&lock->wake);
+}
+
+void tk_turnstile_give_way(tk_turnstile *lock) {
+    for (unsigned i = 0; i < TK_SPINS(2048); i++) {
+        if (!atomic_load_explicit(&lock->waiters, memory_order_relaxed) ||
+            tk_turnstile_is_held(lock))
+            return;
+        tk_relax();
+    }
+}
