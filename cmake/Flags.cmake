@@ -20,6 +20,7 @@ endif()
 # The wall clock must pass 2038. No public type holds a time_t, so users need not agree.
 if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   add_compile_definitions(_TIME_BITS=64 _FILE_OFFSET_BITS=64)
+  add_compile_options(-Wno-psabi) # notes on the alignment of atomics that no caller sees
 endif()
 
 # Warnings never stop a build. `make lint` makes errors of the same list.
