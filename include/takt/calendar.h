@@ -110,7 +110,7 @@ TAKT_API takt_status takt_schedule_calendar_sized(takt_pool *pool, takt_calendar
  *
  * It counts as periodic. `period`, `repeat` and TAKT_ABSOLUTE must be 0, and `delay` 0 or else
  * TAKT_FOREVER, which starts it paused. A retry, takt_again or takt_arm places one run, after which
- * the task resumes at the next firing.
+ * the task resumes at the next firing; those that passed meanwhile are dropped with no event.
  *
  * The errors are those of takt_schedule, and TAKT_NO_THREAD. A calendar that is NULL or has no
  * firing left is TAKT_INVALID. */
@@ -133,7 +133,7 @@ TAKT_API takt_status takt_schedule_at_sized(takt_pool *pool, takt_ns instant, co
 
 /** takt_schedule of one run when the wall clock reaches `instant`, however it is stepped meanwhile.
  * An instant that has passed is due at once. Options and errors are as for takt_schedule_calendar,
- * except that the task is a one-shot. TAKT_FOREVER is TAKT_INVALID. */
+ * except that the task is a one-shot. A negative instant or TAKT_FOREVER is TAKT_INVALID. */
 static inline takt_status takt_schedule_at(takt_pool *pool, takt_ns instant, const takt_task *task,
                                            takt_id *id) {
     return takt_schedule_at_sized(pool, instant, task, sizeof(takt_task), id);

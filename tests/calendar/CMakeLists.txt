@@ -11,6 +11,12 @@ add_custom_command(OUTPUT ${zones}/fat/UTC ${zones}/slim/UTC
   DEPENDS ${TZDATA_SOURCE} VERBATIM)
 
 takt_add_test(test_calendar
-  SOURCES support.c expression.c firing.c text.c zone.c ${zones}/fat/UTC ${zones}/slim/UTC)
+  SOURCES support.c expression.c firing.c task.c text.c zone.c ${zones}/fat/UTC ${zones}/slim/UTC)
 target_compile_definitions(test_calendar PRIVATE
+  TEST_SCRATCH="${CMAKE_CURRENT_BINARY_DIR}"
   TEST_ZONES="${zones}" CRON_CASES="${CMAKE_CURRENT_SOURCE_DIR}/cron.tsv")
+
+# In one object file the allocator cannot be replaced.
+if(NOT TAKT_AMALGAMATION)
+  takt_add_test(test_calendar_memory SOURCES memory.c)
+endif()

@@ -35,6 +35,7 @@ Suite *test_suite(void) {
     Suite *suite = suite_create("calendar");
     suite_add_tcase(suite, expression_tests());
     suite_add_tcase(suite, firing_tests());
+    suite_add_tcase(suite, task_tests());
     suite_add_tcase(suite, text_tests());
     suite_add_tcase(suite, zone_tests());
     return suite;

@@ -3,6 +3,7 @@
 
 #include "calendar/tzdata.h"
 #include "os/memory.h"
+#include "scratch.h"
 
 #include <ftw.h>
 #include <limits.h>
@@ -166,30 +167,16 @@ END_TEST
 
 /* ---- Files of the test's own making --------------------------------------------------------- */
 
-static char scratch[PATH_MAX];
 static uint8_t berlin[4096];
 static size_t berlin_size;
 
-static void enter_scratch(void) {
+static void enter_zone_directory(void) {
     FILE *file = fopen(TEST_ZONES "/slim/Europe/Berlin", "rb");
     ck_assert_ptr_nonnull(file);
     berlin_size = fread(berlin, 1, sizeof berlin, file);
     ck_assert_int_eq(fclose(file), 0);
-    stpcpy(scratch, TEST_ZONES "/scratch-XXXXXX");
-    ck_assert_ptr_nonnull(mkdtemp(scratch));
-    ck_assert_int_eq(chdir(scratch), 0);
+    enter_scratch();
     setenv("TZDIR", scratch, 1);
-}
-
-static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *at) {
-    (void)file;
-    (void)type;
-    (void)at;
-    return remove(path);
-}
-
-static void leave_scratch(void) {
-    ck_assert_int_eq(nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
 }
 
 static void save(const char *path, size_t size) {
@@ -231,7 +218,7 @@ static void check_size_limit(void) {
 }
 
 START_TEST(damaged_or_oversized_file_is_refused) {
-    enter_scratch();
+    enter_zone_directory();
     check_damaged_files();
     check_size_limit();
     ck_assert_int_eq(mkfifo("Pipe", 0600), 0);
@@ -241,7 +228,7 @@ START_TEST(damaged_or_oversized_file_is_refused) {
 END_TEST
 
 START_TEST(file_without_a_rule_keeps_its_last_offset) {
-    enter_scratch();
+    enter_zone_directory();
     uint8_t *rule = (uint8_t *)memrchr(berlin, '\n', berlin_size - 1) + 1;
     *rule = '\n';
     save("Zone", (size_t)(rule + 1 - berlin));
@@ -254,7 +241,7 @@ START_TEST(file_without_a_rule_keeps_its_last_offset) {
 END_TEST
 
 START_TEST(file_mounted_over_another_zone_does_not_take_its_name) {
-    enter_scratch();
+    enter_zone_directory();
     ck_assert_int_eq(mkdir("zoneinfo", 0700), 0);
     save("zoneinfo/UTC", berlin_size);
     ck_assert_int_eq(symlink("zoneinfo/UTC", "localtime"), 0);
