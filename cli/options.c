@@ -1,0 +1,107 @@
+#include "options.h"
+
+#include "help.h"
+#include "report.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_OPTIONS = 16,
+    FIRST_LONG_CODE = 256
+};
+
+typedef struct getopt_tables {
+    char letters[2 * MAX_OPTIONS + 4];
+    struct option names[MAX_OPTIONS + 2];
+} getopt_tables;
+
+static void fill_tables(getopt_tables *tables, const option_spec *specs, option_order order) {
+    *tables = (getopt_tables){.names[0] = {"help", no_argument, NULL, 'h'}};
+    char *letter = stpcpy(tables->letters, order == OPTIONS_FIRST ? "+:h" : ":h");
+    for (int i = 0; specs[i].name; i++) {
+        assert(i < MAX_OPTIONS);
+        tables->names[i + 1] =
+            (struct option){specs[i].name, required_argument, NULL, FIRST_LONG_CODE + i};
+        if (specs[i].letter) {
+            *letter++ = specs[i].letter;
+            *letter++ = ':';
+        }
+    }
+}
+
+/* Stores the option that getopt_long returned as `code`. */
+static bool store_option(int code, char **argv, const option_spec *specs) {
+    for (int i = 0; specs[i].name; i++) {
+        if (code != specs[i].letter && code != FIRST_LONG_CODE + i)
+            continue;
+        if (*specs[i].value) {
+            report("--%s is given twice", specs[i].name);
+            return false;
+        }
+        *specs[i].value = optarg;
+        return true;
+    }
+    if (code == ':')
+        report("%s needs a value", argv[optind - 1]);
+    else if (optopt)
+        report("%s has no option -%c; see takt --help", argv[0], optopt);
+    else
+        report("%s has no option %s; see takt --help", argv[0], argv[optind - 1]);
+    return false;
+}
+
+char **options_read(int argc, char **argv, const option_spec *specs, option_order order,
+                    int *status) {
+    getopt_tables tables;
+    fill_tables(&tables, specs, order);
+    for (;;) {
+        int code = getopt_long(argc, argv, tables.letters, tables.names, NULL);
+        if (code == -1)
+            return argv + optind;
+        if (code == 'h' || !store_option(code, argv, specs)) {
+            *status = code == 'h' ? help_print() : EXIT_BAD_INPUT;
+            return NULL;
+        }
+    }
+}
+
+bool options_count(const char *option, const char *text, uint64_t least, uint64_t *count) {
+    if (!text)
+        return true;
+    char *end = NULL;
+    errno = 0;
+    intmax_t value = strtoimax(text, &end, 10);
+    if (end == text || end[strspn(end, " \t\r\n")] || errno || value < (intmax_t)least) {
+        report("%s \"%s\": expected a whole number from %" PRIu64, option, text, least);
+        return false;
+    }
+    *count = (uint64_t)value;
+    return true;
+}
+
+bool options_duration(const char *option, const char *text, takt_ns *duration) {
+    char error[TAKT_CALENDAR_ERROR_SIZE];
+    if (!text)
+        return true;
+    if (takt_duration_parse(text, duration, error, sizeof error) != TAKT_OK) {
+        report("%s: %s", option, error);
+        return false;
+    }
+    if (*duration == 0)
+        report("%s \"%s\": expected a duration above 0", option, text);
+    return *duration > 0;
+}
+
+int options_cron(const char *expression, const char *zone, takt_calendar **calendar) {
+    char error[TAKT_CALENDAR_ERROR_SIZE];
+    takt_status status = takt_calendar_parse(expression, zone, calendar, error, sizeof error);
+    if (status == TAKT_OK)
+        return EXIT_SUCCESS;
+    report("%s", error);
+    return status == TAKT_INVALID ? EXIT_BAD_INPUT : EXIT_SYSTEM;
+}

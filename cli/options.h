@@ -1,0 +1,31 @@
+/* Reading the command line. Each function reports what it refuses. */
+#ifndef TAKT_CLI_OPTIONS_H
+#define TAKT_CLI_OPTIONS_H
+
+#include <takt/calendar.h>
+
+/* An option that takes a value. A list of them ends with one that has no name. */
+typedef struct option_spec {
+    const char *name;
+    char letter;        /* of its short form, or 0 */
+    const char **value; /* starts as NULL, and stays so unless the option is given */
+} option_spec;
+
+typedef enum option_order {
+    OPTIONS_ANYWHERE,
+    OPTIONS_FIRST /* the first operand ends them: what follows is another program's */
+} option_order;
+
+/* Returns the operands, which end with NULL, or else NULL, with the status to exit with in
+ * `*status`: after bad input, and after --help. `argv[0]` names the subcommand. */
+char **options_read(int argc, char **argv, const option_spec *specs, option_order order,
+                    int *status);
+
+/* These two leave the result alone if `text` is NULL. A duration must be above 0. */
+bool options_count(const char *option, const char *text, uint64_t least, uint64_t *count);
+bool options_duration(const char *option, const char *text, takt_ns *duration);
+
+/* Returns EXIT_SUCCESS and a calendar to release, or the status to exit with. */
+int options_cron(const char *expression, const char *zone, takt_calendar **calendar);
+
+#endif

@@ -1,0 +1,10 @@
+# An emulated test cannot start the emulated command.
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  return()
+endif()
+
+takt_add_test(test_cli SOURCES process.c next.c run.c)
+add_dependencies(test_cli takt_cli)
+target_compile_definitions(test_cli PRIVATE
+  TAKT_COMMAND="$<TARGET_FILE:takt_cli>" TAKT_CLI_VERSION="${PROJECT_VERSION}"
+  TEST_SCRATCH="${CMAKE_CURRENT_BINARY_DIR}")

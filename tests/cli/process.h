@@ -1,0 +1,38 @@
+/* The takt command under test, as a child process. */
+#ifndef TAKT_TESTS_CLI_PROCESS_H
+#define TAKT_TESTS_CLI_PROCESS_H
+
+#include "support/suite.h"
+
+#include <sys/types.h>
+
+#define ARGS(...)    ((const char *const[]){"takt", __VA_ARGS__, NULL})
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+typedef struct stream {
+    int fd; /* -1 after its end */
+    size_t length;
+    char text[65536]; /* all that has been read */
+} stream;
+
+typedef struct process {
+    pid_t pid;
+    stream out, err;
+} process;
+
+void start(process *takt, const char *const *argv);
+/* Reads until `text` has appeared `times` times on one of the process's streams. */
+void await_text(process *takt, const stream *on, const char *text, int times);
+/* Reads until takt and all that it started have closed their output. Returns the exit status. */
+int finish(process *takt);
+/* Sends SIGTERM, and expects a clean exit. */
+void stop(process *takt);
+
+int occurrences(const stream *on, const char *text);
+/* Expects that exit status, `cause` on stderr, and nothing on stdout. */
+void expect_failure(const char *const *argv, int status, const char *cause);
+
+TCase *next_tests(void);
+TCase *run_tests(void);
+
+#endif
