@@ -75,7 +75,8 @@ def target_row(results: Results, workload: Workload, target: Target) -> list[str
 def heading(results: Results) -> str:
     peers = [f"{display(peer)} {version}" for peer, version in results.versions.items() if version]
     rounds = "One round" if results.rounds == 1 else f"Median of up to {results.rounds} rounds"
-    return f"{rounds}, {results.date}, on {results.machine}. {', '.join(peers)}."
+    setting = f"{rounds}, {results.date}, on {results.machine}."
+    return f"{setting} {', '.join(peers)}." if peers else setting
 
 
 def footing(results: Results) -> list[str]:

@@ -37,7 +37,8 @@ static inline void peer_start(peer_timer *timer, int64_t delay, int64_t *due) {
 }
 
 static inline void peer_cancel(peer_timer *timer) {
-    must(takt_cancel(pool, *timer));
+    require(takt_cancel(pool, *timer) == TAKT_OK,
+            "a timer was no longer pending: the run must take under 10 s");
 }
 
 static inline void peer_put_off(peer_timer *timer, int64_t delay) {
@@ -218,12 +219,17 @@ static void pause_fill(size_t tasks) {
     report("fill_pause_ns", (double)cpu.longest);
 }
 
+/* Far enough ahead that no probe fires, however long the fill takes. */
+static inline void start_probe(peer_timer *timer, int64_t delay, int64_t *due) {
+    peer_start(timer, TAKT_HOUR + delay, due);
+}
+
 /* The thread that scheduled the tasks goes on to time each cancel and schedule until all ran. */
 static void worst_pause(struct size size) {
     peer_open();
     struct ring ring = ring_create(1000, 1);
-    ring_fill(&ring, peer_start);
-    replace_oldest(&ring, 100000);
+    ring_fill(&ring, start_probe);
+    replace_timers(&ring, 100000, ring_oldest, start_probe);
     pause_fill(size.tasks);
 
     struct laps cpu = laps_start(CLOCK_THREAD_CPUTIME_ID);
@@ -234,7 +240,7 @@ static void worst_pause(struct size size) {
         for (size_t i = 0; i < ring.size; i++) {
             peer_cancel(&ring.timers[i]);
             lap(&cpu), lap(&wall);
-            peer_start(&ring.timers[i], ring_delay(&ring), NULL);
+            start_probe(&ring.timers[i], ring_delay(&ring), NULL);
             lap(&cpu), lap(&wall);
         }
     }

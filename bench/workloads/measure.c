@@ -46,7 +46,8 @@ int bench_main(int argc, char **argv, const struct workload *workloads, size_t c
             each->run((struct size){argc > 2 ? parse_size(argv[2]) : each->size.tasks,
                                     argc > 3 ? parse_size(argv[3]) : each->size.ops});
             puts("}");
-            return 0;
+            require(fflush(stdout) == 0, "cannot write the figures");
+            _exit(0);
         }
     }
     return usage(workloads, count);

@@ -33,7 +33,9 @@ struct workload {
     struct size size; /* unless the command line says otherwise */
 };
 
-/* Runs the workload that the command line names, and prints its figures as one JSON object. */
+/* Runs the workload that the command line names, prints its figures as one JSON object, and ends
+ * the process at once: timers are still pending, and threads still use the workload's memory.
+ * Returns only for a wrong command line. */
 int bench_main(int argc, char **argv, const struct workload *workloads, size_t count);
 void report(const char *figure, double value);
 
