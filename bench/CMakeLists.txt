@@ -29,6 +29,12 @@ add_subdirectory(peers)
 
 # Standalone programs, one line each.
 takt_bench_program(calendar)
+takt_bench_program(sync)
+find_library(NSYNC_LIBRARY nsync)
+if(NSYNC_LIBRARY)
+  target_link_libraries(bench-sync PRIVATE ${NSYNC_LIBRARY})
+  target_compile_definitions(bench-sync PRIVATE HAVE_NSYNC)
+endif()
 
 get_property(manifest GLOBAL PROPERTY BENCH_MANIFEST)
 file(GENERATE OUTPUT manifest.tsv CONTENT "${manifest}")

@@ -19,7 +19,7 @@ bench_packages.go := golang-go
 # A peer that cannot be installed stops nothing: the driver names it as skipped.
 bench-build:
 	$(call need,build-essential cmake pkg-config python3)
-	-$(call need,$(sort $(foreach peer,$(bench_peers),$(bench_packages.$(peer)))))
+	-$(call need,$(sort libnsync-dev $(foreach peer,$(bench_peers),$(bench_packages.$(peer)))))
 	@$(call build,bench,-DBUILD_TESTING=OFF -DTAKT_BENCH=ON,bench-peers bench-programs)
 
 bench: bench-build
