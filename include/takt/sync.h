@@ -8,9 +8,10 @@
  * or less is a try, and TAKT_FOREVER is no limit. A wait that fails has taken nothing, and the
  * other waiters keep their order. Signal handlers do not end a wait.
  *
- * Nothing else can happen while a run of a virtual pool waits, so its wait never blocks: the pool's
- * time jumps to the timeout, and a wait with none gives TAKT_DEADLOCK. A wait that is given no run
- * really blocks; in a callback of such a pool, it says so on stderr after a second.
+ * Nothing else can happen while a callback of a virtual pool waits, so its wait does not block,
+ * even with a NULL run: the pool's time jumps to the timeout, and a wait with none gives
+ * TAKT_DEADLOCK. Only those that cannot fail still block for another thread, and say so on stderr
+ * after a second: takt_once_get, and getting a lock with no run and no timeout.
  *
  * The objects live in the caller's memory, are valid when zeroed, never allocate, and need no
  * destroy call. They must not be copied or moved while in use, or shared between processes. Whoever
@@ -52,7 +53,8 @@ typedef struct takt_lock {
 TAKT_API void takt_lock_init(takt_lock *lock, takt_fairness fairness);
 
 /** Takes the lock, or one more hold of it if the calling thread has it. After TAKT_INTERRUPTED,
- * TAKT_TIMED_OUT or TAKT_DEADLOCK the caller does not hold it. */
+ * TAKT_TIMED_OUT or TAKT_DEADLOCK the caller does not hold it. With a NULL run and TAKT_FOREVER it
+ * cannot fail. */
 TAKT_API takt_status takt_lock_acquire(takt_lock *lock, takt_run *run, takt_ns timeout);
 
 /** Gives up one hold; the last frees the lock. TAKT_INVALID unless the calling thread holds it. */

@@ -1,5 +1,6 @@
 /* The synchronizer as users get it, with rules of their own. */
 #include "sync/synchronizer.h"
+#include "sync/virtual.h"
 
 TK_ASSERT_FITS(tk_sync, takt_sync);
 
@@ -11,7 +12,7 @@ takt_status takt_sync_acquire(takt_sync *sync, takt_sync_mode mode, takt_sync_ru
                               takt_run *run, takt_ns timeout) {
     if (!sync || !take || (mode != TAKT_EXCLUSIVE && mode != TAKT_SHARED))
         return TAKT_INVALID;
-    return tk_sync_acquire((tk_sync *)sync, mode, take, arg, run, timeout);
+    return tk_sync_acquire((tk_sync *)sync, mode, take, arg, tk_run_or_virtual(run), timeout);
 }
 
 takt_status takt_sync_release(takt_sync *sync, takt_sync_rule give, void *arg) {

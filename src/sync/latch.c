@@ -1,5 +1,6 @@
 /* The countdown latch, whose state is its count. */
 #include "sync/synchronizer.h"
+#include "sync/virtual.h"
 
 TK_ASSERT_FITS(tk_sync, takt_latch);
 
@@ -32,5 +33,6 @@ uint32_t takt_latch_count(takt_latch *latch) {
 takt_status takt_latch_wait(takt_latch *latch, takt_run *run, takt_ns timeout) {
     if (!latch)
         return TAKT_INVALID;
-    return tk_sync_acquire((tk_sync *)latch, TAKT_SHARED, latch_is_open, NULL, run, timeout);
+    return tk_sync_acquire((tk_sync *)latch, TAKT_SHARED, latch_is_open, NULL,
+                           tk_run_or_virtual(run), timeout);
 }

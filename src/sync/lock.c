@@ -2,6 +2,7 @@
  * no state. */
 #include "sync/owner.h"
 #include "sync/synchronizer.h"
+#include "sync/virtual.h"
 
 typedef struct TK_OVERLAY lock_body {
     tk_owner owner;
@@ -37,6 +38,9 @@ __attribute__((noinline)) static takt_status lock_acquire_slow(lock_body *body, 
         body->reentries++;
         return TAKT_OK;
     }
+    /* With no run and no timeout it never fails, so callers need not check. */
+    if (timeout != TAKT_FOREVER)
+        run = tk_run_or_virtual(run);
     takt_status status =
         tk_sync_acquire(&body->sync, TAKT_EXCLUSIVE, lock_take, NULL, run, timeout);
     if (status == TAKT_OK)
@@ -78,6 +82,7 @@ takt_status takt_cond_wait(takt_cond *cond, takt_lock *lock, takt_run *run, takt
     lock_body *body = (lock_body *)lock;
     if (!cond || !body || !tk_owner_is_caller(&body->owner))
         return TAKT_INVALID;
+    run = tk_run_or_virtual(run);
     takt_ns deadline = tk_park_deadline(run, timeout);
     /* Queued while it has the lock, it misses no signal of the next holder. */
     tk_waiter waiter = {.take = NULL};

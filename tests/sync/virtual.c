@@ -29,9 +29,22 @@ static takt_status wait_for_latch(actor *self, takt_run *run) {
     return takt_latch_wait(&latch, run, self->timeout);
 }
 
+static takt_status wait_for_latch_with_no_run(actor *self, takt_run *run) {
+    (void)run;
+    return wait_for_latch(self, NULL);
+}
+
+static takt_status wait_for_signal_with_no_run(actor *self, takt_run *run) {
+    (void)run;
+    return wait_for_signal(self, NULL);
+}
+
 static takt_status play(int which, takt_ns timeout) {
-    const actor waiters[] = {
-        {.fn = wait_for_lock}, {.fn = wait_for_signal}, {.fn = wait_for_latch}};
+    const actor waiters[] = {{.fn = wait_for_lock},
+                             {.fn = wait_for_signal},
+                             {.fn = wait_for_latch},
+                             {.fn = wait_for_signal_with_no_run},
+                             {.fn = wait_for_latch_with_no_run}};
     actor waiter = waiters[which];
     waiter.timeout = timeout;
     start(&waiter);
@@ -48,33 +61,37 @@ START_TEST(endless_virtual_wait_is_a_deadlock) {
     ck_assert_int_eq(takt_now(pool), 0);
 }
 
-static takt_latch gate;
+static takt_lock held;
+static takt_latch holding;
 static char warning[256];
 
-static void *open_gate_when_warned(void *descriptor) {
+static void *hold_until_warned(void *descriptor) {
+    takt_lock_acquire(&held, NULL, 0);
+    takt_latch_count_down(&holding);
     ssize_t length = read(*(int *)descriptor, warning, sizeof warning - 1);
-    takt_latch_count_down(&gate);
+    takt_lock_release(&held);
     return length > 0 ? warning : NULL;
 }
 
-static takt_status wait_with_no_run(actor *self, takt_run *run) {
+static takt_status lock_with_no_run(actor *self, takt_run *run) {
     (void)run;
-    return takt_latch_wait(&gate, NULL, self->timeout);
+    return takt_lock_acquire(&held, NULL, self->timeout);
 }
 
-START_TEST(virtual_task_that_waits_with_no_run_blocks_but_not_in_silence) {
+START_TEST(lock_that_cannot_fail_blocks_a_virtual_task_but_not_in_silence) {
     int ends[2];
     ck_assert_int_eq(pipe(ends), 0);
-    takt_latch_init(&gate, 1);
-    pthread_t reader;
-    ck_assert_int_eq(pthread_create(&reader, NULL, open_gate_when_warned, &ends[0]), 0);
+    takt_latch_init(&holding, 1);
+    pthread_t holder;
+    ck_assert_int_eq(pthread_create(&holder, NULL, hold_until_warned, &ends[0]), 0);
+    takt_latch_wait(&holding, NULL, TAKT_FOREVER);
     int real_stderr = dup(STDERR_FILENO);
     dup2(ends[1], STDERR_FILENO);
-    actor waiter = {.fn = wait_with_no_run};
+    actor waiter = {.fn = lock_with_no_run};
     start(&waiter);
     takt_status status = finish(&waiter);
     dup2(real_stderr, STDERR_FILENO);
-    pthread_join(reader, NULL);
+    pthread_join(holder, NULL);
     ck_assert_int_eq(status, TAKT_OK);
     ck_assert_ptr_nonnull(strstr(warning, "virtual pool"));
 }
@@ -90,8 +107,8 @@ static void close_virtual_pool(void) {
 TCase *virtual_tests(void) {
     TCase *tests = tcase_create("virtual");
     tcase_add_checked_fixture(tests, open_virtual_pool, close_virtual_pool);
-    tcase_add_loop_test(tests, virtual_wait_jumps_to_its_timeout, 0, 3);
-    tcase_add_loop_test(tests, endless_virtual_wait_is_a_deadlock, 0, 3);
-    tcase_add_test(tests, virtual_task_that_waits_with_no_run_blocks_but_not_in_silence);
+    tcase_add_loop_test(tests, virtual_wait_jumps_to_its_timeout, 0, 5);
+    tcase_add_loop_test(tests, endless_virtual_wait_is_a_deadlock, 0, 5);
+    tcase_add_test(tests, lock_that_cannot_fail_blocks_a_virtual_task_but_not_in_silence);
     return tests;
 }
