@@ -55,6 +55,29 @@ SCENARIO(arm_against_a_sleeping_loop) {
     world_close();
 }
 
+static void pauses(void *p) {
+    dawdle();
+    probe_arm(p, TAKT_FOREVER);
+}
+
+/* A loop with no period steps without the lock, and must still notice. */
+SCENARIO(pause_against_a_busy_loop) {
+    if (!open_pool())
+        return;
+    probe *p = probe_spawn(probe_new((habits){.blocks = TAKT_MS}), (takt_loop){0});
+    probe_await_starts(p, 1);
+    world_caller(sim_below(2) ? pauses : interrupts, p);
+    pauses(p);
+    /* Until it is armed again, only a step that had been begun may start. */
+    unsigned starts = p->starts + !p->running;
+    world_join();
+    sim_sleep(5 * TAKT_MS);
+    SIM_CHECK(p->starts <= starts);
+    probe_arm(p, short_time());
+    probe_await_starts(p, starts + 1);
+    world_close();
+}
+
 static void spawns(void *unused) {
     (void)unused;
     dawdle();

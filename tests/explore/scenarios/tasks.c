@@ -28,6 +28,25 @@ SCENARIO(cancel_against_a_run) {
     world_close();
 }
 
+static void cancels_many(void *first) {
+    dawdle();
+    for (int i = 0; i < 6; i++)
+        probe_cancel((probe *)first + i);
+}
+
+/* Their on_end calls are batched, and each batch must still come promptly. */
+SCENARIO(stream_of_cancels_against_their_endings) {
+    if (!open_small_pool())
+        return;
+    for (int i = 0; i < 12; i++)
+        probe_schedule(probe_new((habits){0}), (takt_task){.delay = TAKT_HOUR});
+    world_caller(cancels_many, &world.probes[0]);
+    world_caller(waits, &world.probes[sim_below(12)]);
+    cancels_many(&world.probes[6]);
+    world_await(TAKT_FOREVER);
+    world_close();
+}
+
 /* The slot is used again at once, while calls with the old id are still on their way. */
 SCENARIO(stale_id_against_a_new_task) {
     if (!open_small_pool())

@@ -118,6 +118,20 @@ static void resizes(void *unused) {
     }
 }
 
+/* The one worker must not leave for the sake of another that then fails to start. */
+SCENARIO(leaving_against_a_failed_start) {
+    if (!world_open((takt_config){.threads = 1, .max_threads = 2, .keep_alive = 1}))
+        return;
+    world.failing_hook = 2;
+    one_shot((habits){.blocks = 10 * TAKT_MS}, 0);
+    one_shot((habits){0}, 0);
+    sim_sleep(10 * TAKT_MS);
+    if (sim_below(2))
+        world_resize(1, 1);
+    schedules_two(NULL);
+    finish();
+}
+
 SCENARIO(resize_against_work) {
     if (!world_open((takt_config){.threads = 1 + sim_below(3), .keep_alive = TAKT_MS}))
         return;
