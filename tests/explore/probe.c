@@ -207,6 +207,7 @@ static probe *note_answer(probe *p, takt_status status, bool had_to_refuse) {
                   (status == TAKT_FULL && world.config.max_tasks);
     p->accepted = !closed && world_granted(status);
     p->refused = !p->accepted;
+    p->answer = status;
     if (p->accepted)
         SIM_CHECK(p->id && !had_to_refuse);
     else

@@ -40,6 +40,7 @@ struct probe {
     habits habits;
     takt_id id;
     bool is_loop, accepted, refused, released;
+    takt_status answer; /* of the scheduling call */
     uint64_t flags;
     takt_ns jitter, timeout;
     takt_ns every, firing; /* of a timetable: its period, and the next firing on the wall clock */

@@ -101,6 +101,25 @@ SCENARIO(await_that_times_out_names_the_stragglers) {
     world_close();
 }
 
+static void passes_the_baton(probe *self, takt_run *run) {
+    (void)self;
+    (void)run;
+    if (world.probe_count < 4)
+        probe_schedule(probe_new((habits){.in_run = passes_the_baton}),
+                       (takt_task){.delay = ANY_TIME(0, TAKT_MS)});
+}
+
+/* Each task schedules the next, perhaps on a shard that the wait has already seen empty. */
+SCENARIO(await_against_a_chain_of_tasks) {
+    if (!world_open((takt_config){.threads = 2}))
+        return;
+    passes_the_baton(NULL, NULL);
+    world_await(TAKT_FOREVER);
+    for (unsigned i = 0; i < world.probe_count; i++)
+        SIM_CHECK(world.probes[i].refused || world.probes[i].ends == 1);
+    world_close();
+}
+
 SCENARIO(max_tasks_against_endings) {
     if (!world_open((takt_config){.threads = 2, .max_tasks = 2}))
         return;
@@ -110,9 +129,10 @@ SCENARIO(max_tasks_against_endings) {
     world_await(TAKT_FOREVER);
     /* Every place has come back, and no more than that. */
     unsigned accepted = 0;
-    for (int i = 0; i < 3; i++)
-        accepted +=
-            probe_schedule(probe_new((habits){0}), (takt_task){.delay = TAKT_HOUR})->accepted;
-    SIM_CHECK(accepted == 2 || (accepted < 2 && sim_refusals(SIM_MEMORY)));
+    for (int i = 0; i < 3; i++) {
+        probe *p = probe_schedule(probe_new((habits){0}), (takt_task){.delay = TAKT_HOUR});
+        SIM_CHECK(accepted < 2 ? p->answer != TAKT_FULL : p->refused);
+        accepted += p->accepted;
+    }
     world_close();
 }
