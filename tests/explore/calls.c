@@ -11,7 +11,6 @@ static void allow_starts(probe *p, unsigned more) {
 takt_status probe_cancel(probe *p) {
     if (!p->accepted && !p->running)
         return TAKT_ENDED;
-    p->cancel_asked = true;
     takt_status status = takt_cancel(world.pool, p->id);
     sim_note("probe %u is cancelled: %s", probe_number(p), takt_strerror(status));
     if (status != TAKT_ENDED) {

@@ -63,15 +63,13 @@ static void check_waiting(probe *p, const takt_info *info, takt_ns until) {
 }
 
 static void check_running(probe *p, takt_ns until) {
-    if (p->sleeping && p->interrupted && !p->is_loop)
+    if (p->sleeping && p->interrupted)
         lost(p, "has been interrupted", until);
     if (world.config.driver != TAKT_THREADS && !p->is_loop)
         return;
     takt_ns limit = p->timeout ? p->timeout : p->is_loop ? 0 : world.config.stall_after;
     takt_ns stall = limit ? tk_after(p->started, limit) : TAKT_FOREVER;
     bool reported = p->events[TAKT_EVENT_STALLED] > p->stalls_before_run;
-    if (p->sleeping && p->interrupted && until > sim_now())
-        lost(p, "has been interrupted", until);
     if ((!reported || (p->timeout && p->sleeping)) &&
         overruns(&p->unnoticed, stall, until, WATCH_SLACK))
         lost(p, "has stalled", until);

@@ -76,9 +76,14 @@ bool world_open(takt_config config) {
 
 void world_close(void) {
     world_join();
+    /* Lateness cannot be judged while the pool is being freed, so often the tasks end first. */
+    if (sim_below(2)) {
+        world_shutdown(TAKT_KEEP_DUE);
+        world_await(TAKT_FOREVER);
+    }
     sim_note("destroy");
     sim_on_idle(NULL);
-    world.shutdown_asked = world.destroying = true;
+    world.shutdown_asked = true;
     SIM_CHECK(takt_destroy(world.pool) == TAKT_OK);
     SIM_CHECK(world.live_threads == 0 && world.busy == 0);
     for (unsigned i = 0; i < world.probe_count; i++)

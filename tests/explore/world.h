@@ -64,7 +64,7 @@ struct probe {
     unsigned most_starts; /* UINT_MAX until the pool has promised an end */
     bool one_shot;        /* nothing has asked for a second run */
     unsigned arms, arming, waiters;
-    bool cancel_asked, cancel_took;
+    bool cancel_took;
 
     takt_ns overdue, overdue_at_rest, unnoticed; /* lateness.c */
 };
@@ -79,7 +79,7 @@ typedef struct world_state {
     unsigned failing_hook; /* this call of on_thread_start fails */
     unsigned events[EVENT_KINDS];
     unsigned awaiters;
-    bool shutdown_asked, shut_down, destroying;
+    bool shutdown_asked, shut_down;
     takt_ns wall_high; /* the latest that the wall clock has shown since the machine was idle */
     probe probes[PROBE_LIMIT];
     unsigned probe_count;

@@ -1,4 +1,4 @@
-/* src/os, all but the mutex, on the simulated machine. */
+/* src/os, all but the locks, on the simulated machine. */
 #include "sim/atomics.h"
 
 #include "os/alarm.h"
