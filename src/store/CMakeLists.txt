@@ -1,0 +1,21 @@
+# takt::store, with a back end for each database library that is found.
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(TAKT_SQLITE QUIET sqlite3>=3.35) # RETURNING
+  pkg_check_modules(TAKT_PQ QUIET libpq>=14) # pipelines
+endif()
+
+if(TAKT_SQLITE_FOUND)
+  list(APPEND backends SOURCES sqlite.c DEFINITIONS TAKT_STORE_SQLITE MODULES TAKT_SQLITE)
+endif()
+if(TAKT_PQ_FOUND)
+  list(APPEND backends SOURCES postgres.c DEFINITIONS TAKT_STORE_POSTGRES MODULES TAKT_PQ)
+endif()
+if(NOT backends)
+  message(STATUS "Neither SQLite 3.35 nor libpq 14: the store is left out")
+  return()
+endif()
+
+takt_add_library(store DESCRIPTION "Durable jobs for takt, in SQLite or PostgreSQL"
+  SOURCES chores.c database.c job.c keeper.c state.c store.c table.c text.c
+  DEFINITIONS _FILE_OFFSET_BITS=64 ${backends})
