@@ -1,0 +1,214 @@
+/* A database that hangs, fails or is changed from outside. */
+#include "cases.h"
+#include "local.h"
+
+#include <signal.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* On a busy machine such a lease may be lost early. The tests that use it hold then too. */
+static const takt_store_config short_lease = {.lease = 600 * TAKT_MS, .max_attempts = UINT64_MAX};
+
+static script plan;
+
+static void start_held_run(takt_store_config config) {
+    local_open(config);
+    add_job(&plan, (takt_task){.on_failure = TAKT_STOP});
+    plan.hold = true;
+    make_due(1);
+    AWAIT(plan.runs > 0);
+}
+
+START_TEST(a_refused_renewal_interrupts_the_run_and_the_task_lives_on) {
+    start_held_run((takt_store_config){.lease = 1500 * TAKT_MS, .max_attempts = UINT64_MAX});
+    steal_lease();
+    await_event(TAKT_EVENT_LEASE_LOST, "");
+    AWAIT(plan.interrupts > 0);
+    ck_assert_int_eq(sql("SELECT due FROM takt_jobs WHERE owner = 'thief'"), 1);
+    plan.hold = false;
+    sql("UPDATE takt_jobs SET lease_until = 0");
+    await_finished();
+    local_close();
+}
+
+START_TEST(a_finish_with_an_old_token_is_refused) {
+    start_held_run((takt_store_config){0});
+    steal_lease();
+    plan.hold = false;
+    await_event(TAKT_EVENT_LEASE_LOST, "the outcome was refused");
+    local_close();
+    ck_assert_int_eq(sql("SELECT due FROM takt_jobs WHERE owner = 'thief' AND last_ended IS NULL"),
+                     1);
+}
+
+START_TEST(a_run_is_interrupted_while_its_renewal_hangs) {
+    start_held_run(short_lease);
+    database_lock();
+    await_event(TAKT_EVENT_LEASE_LOST, "could not be renewed");
+    AWAIT(plan.interrupts > 0);
+    plan.hold = false;
+    database_unlock();
+    await_finished();
+    local_close();
+    ck_assert_uint_gt(plan.claim.attempt, 1);
+}
+
+/* The query that hangs is first a claim, and then a finish. */
+START_TEST(a_store_that_hangs_holds_up_no_other_task) {
+    static script other;
+    local_open((takt_store_config){0});
+    add_job(&plan, (takt_task){0});
+    plan.hold = _i == 1;
+    make_due(takt_wall_now(NULL) + (_i == 0 ? 15 * TAKT_MS : 0));
+    AWAIT(plan.runs >= _i);
+    database_lock();
+    plan.hold = false;
+    takt_id id = 0;
+    takt_every(pool, 5 * TAKT_MS, scripted, &other, &id);
+    AWAIT(other.runs >= 20);
+    takt_cancel(pool, id);
+    database_unlock();
+    await_finished();
+    local_close();
+}
+
+START_TEST(a_busy_database_is_an_event_and_the_outcome_is_recorded_afterwards) {
+    start_held_run((takt_store_config){
+        .lease = 3 * TAKT_SECOND, .timeout = 100 * TAKT_MS, .max_attempts = UINT64_MAX});
+    database_lock();
+    plan.hold = false;
+    await_event(TAKT_EVENT_STORE, on_postgres() ? "PostgreSQL: " : "database is locked");
+    database_unlock();
+    await_finished();
+    await_event(TAKT_EVENT_RECOVERED, "database");
+    local_close();
+}
+
+START_TEST(a_failing_database_does_not_keep_the_pool_from_ending) {
+    takt_store_config config = short_lease;
+    config.timeout = 100 * TAKT_MS;
+    start_held_run(config);
+    database_lock();
+    plan.hold = false;
+    local_close();
+    ck_assert_uint_gt(count_events(TAKT_EVENT_LEASE_LOST) + count_events(TAKT_EVENT_STORE), 1);
+    database_unlock();
+    ck_assert_int_eq(sql("SELECT due FROM takt_jobs"), 1);
+}
+
+START_TEST(a_schedule_that_this_replica_cannot_read_is_reported_and_not_run) {
+    local_open((takt_store_config){0});
+    add_job(&plan, (takt_task){0});
+    make_due(1);
+    await_finished();
+    sql("UPDATE takt_jobs SET spec = '0 0 * * * in Mars/Olympus', due = 1");
+    await_event(TAKT_EVENT_STORE, "Mars/Olympus");
+    ck_assert_int_eq(plan.runs, 1);
+    sql("UPDATE takt_jobs SET spec = 'every 1ms'");
+    AWAIT(plan.runs > 2);
+    local_close();
+}
+
+START_TEST(a_deleted_row_is_reported_and_made_anew) {
+    takt_task task = {.fn = scripted, .arg = &plan, .name = "job"};
+    local_open((takt_store_config){0});
+    takt_store_schedule_aligned(store, 20 * TAKT_MS, &task, NULL);
+    AWAIT(plan.runs > 0);
+    sql("DELETE FROM takt_jobs");
+    await_event(TAKT_EVENT_STORE, "row was deleted");
+    int runs = plan.runs;
+    AWAIT(plan.runs > runs);
+    local_close();
+}
+
+START_TEST(tables_that_vanish_are_not_made_again) {
+    local_open((takt_store_config){0});
+    add_job(&plan, (takt_task){0});
+    sql("BEGIN; DROP TABLE takt_format; DROP TABLE takt_jobs; COMMIT");
+    await_event(TAKT_EVENT_STORE, "no table takt_jobs");
+    local_close();
+}
+
+START_TEST(a_moved_file_is_reported_and_found_again_after_a_change_of_directory) {
+    local_open((takt_store_config){0});
+    add_job(&plan, (takt_task){0});
+    ck_assert_int_eq(rename("jobs.db", "aside.db"), 0);
+    await_event(TAKT_EVENT_STORE, "moved or deleted");
+    char here[256];
+    ck_assert_ptr_nonnull(getcwd(here, sizeof here));
+    ck_assert_int_eq(chdir(".."), 0);
+    char from[300];
+    char to[300];
+    (void)snprintf(from, sizeof from, "%s/aside.db", here);
+    (void)snprintf(to, sizeof to, "%s/jobs.db", here);
+    ck_assert_int_eq(rename(from, to), 0);
+    await_event(TAKT_EVENT_RECOVERED, "database");
+    local_close();
+}
+
+static int limit_pages(sqlite3 *connection, char **message, const void *api) {
+    (void)message, (void)api;
+    return sqlite3_exec(connection, "PRAGMA max_page_count = 4", NULL, NULL, NULL);
+}
+
+START_TEST(a_full_database_is_an_event_and_other_jobs_go_on) {
+    sqlite3_auto_extension((void (*)(void))limit_pages);
+    local_open((takt_store_config){.lease = 2 * TAKT_SECOND, .max_attempts = UINT64_MAX});
+    add_job(&plan, (takt_task){0});
+    for (int i = 0; i < 16; i++) {
+        char name[TAKT_STORE_MAX_NAME + 1];
+        (void)snprintf(name, sizeof name, "%0255d", i);
+        takt_store_schedule_aligned(store, RARELY, &(takt_task){.fn = scripted, .name = name},
+                                    NULL);
+    }
+    await_event(TAKT_EVENT_STORE, "database or disk is full");
+    sql("UPDATE takt_jobs SET due = 1 WHERE name = 'job'");
+    AWAIT(plan.runs > 0);
+    local_close();
+    sqlite3_reset_auto_extension();
+}
+
+#define STORE_SESSIONS "FROM pg_stat_activity WHERE application_name = 'takt'"
+
+START_TEST(a_server_that_does_not_answer_is_left_for_a_new_connection) {
+    AWAIT(sql("SELECT count(*) " STORE_SESSIONS) == 0);
+    local_open((takt_store_config){.timeout = 300 * TAKT_MS, .max_attempts = UINT64_MAX});
+    add_job(&plan, (takt_task){0});
+    pid_t backend = 0;
+    AWAIT((backend = (pid_t)sql("SELECT max(pid) " STORE_SESSIONS)) > 0);
+    kill(backend, SIGSTOP);
+    await_event(TAKT_EVENT_STORE, "PostgreSQL: ");
+    kill(backend, SIGCONT);
+    await_event(TAKT_EVENT_RECOVERED, "database");
+    local_close();
+}
+
+START_TEST(queries_that_time_out_leave_no_process_waiting_on_the_server) {
+    local_open((takt_store_config){.timeout = 100 * TAKT_MS});
+    add_job(&plan, (takt_task){0});
+    database_lock();
+    AWAIT(count_events(TAKT_EVENT_STORE) >= 2);
+    local_close();
+    AWAIT(sql("SELECT count(*) FROM pg_locks WHERE NOT granted") == 0);
+    database_unlock();
+}
+
+void add_fault_tests(TCase *tests) {
+    tcase_add_test(tests, a_refused_renewal_interrupts_the_run_and_the_task_lives_on);
+    tcase_add_test(tests, a_finish_with_an_old_token_is_refused);
+    tcase_add_test(tests, a_run_is_interrupted_while_its_renewal_hangs);
+    tcase_add_loop_test(tests, a_store_that_hangs_holds_up_no_other_task, 0, 2);
+    tcase_add_test(tests, a_busy_database_is_an_event_and_the_outcome_is_recorded_afterwards);
+    tcase_add_test(tests, a_failing_database_does_not_keep_the_pool_from_ending);
+    tcase_add_test(tests, a_schedule_that_this_replica_cannot_read_is_reported_and_not_run);
+    tcase_add_test(tests, a_deleted_row_is_reported_and_made_anew);
+    tcase_add_test(tests, tables_that_vanish_are_not_made_again);
+    if (on_postgres()) {
+        tcase_add_test(tests, a_server_that_does_not_answer_is_left_for_a_new_connection);
+        tcase_add_test(tests, queries_that_time_out_leave_no_process_waiting_on_the_server);
+    } else {
+        tcase_add_test(tests, a_moved_file_is_reported_and_found_again_after_a_change_of_directory);
+        tcase_add_test(tests, a_full_database_is_an_event_and_other_jobs_go_on);
+    }
+}

@@ -1,0 +1,116 @@
+#include "local.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+
+enum {
+    MAX_EVENTS = 4096
+};
+
+takt_pool *pool;
+takt_store *store;
+
+static pthread_mutex_t events_lock = PTHREAD_MUTEX_INITIALIZER;
+static size_t event_count;
+static struct {
+    takt_event_kind kind;
+    char message[TAKT_STORE_ERROR_SIZE];
+} events[MAX_EVENTS];
+
+static void note_event(const takt_event *event, void *user) {
+    (void)user;
+    pthread_mutex_lock(&events_lock);
+    if (event_count < MAX_EVENTS) {
+        events[event_count].kind = event->kind;
+        (void)snprintf(events[event_count++].message, sizeof events->message, "%s", event->message);
+    }
+    pthread_mutex_unlock(&events_lock);
+}
+
+static size_t count_matches(takt_event_kind kind, const char *part) {
+    size_t count = 0;
+    pthread_mutex_lock(&events_lock);
+    for (size_t i = 0; i < event_count; i++)
+        count += events[i].kind == kind && strstr(events[i].message, part);
+    pthread_mutex_unlock(&events_lock);
+    return count;
+}
+
+size_t count_events(takt_event_kind kind) {
+    return count_matches(kind, "");
+}
+
+void await_event(takt_event_kind kind, const char *part) {
+    AWAIT(count_matches(kind, part) > 0);
+}
+
+void local_open_with(takt_config pool_config, takt_store_config config) {
+    config.lease = config.lease ? config.lease : TAKT_HOUR;
+    config.poll_interval = config.poll_interval ? config.poll_interval : 10 * TAKT_MS;
+    config.timeout = config.timeout ? config.timeout : TAKT_HOUR;
+    pool_config.on_event = note_event;
+    ck_assert_int_eq(takt_create(&pool_config, &pool), TAKT_OK);
+    char error[TAKT_STORE_ERROR_SIZE] = "";
+    takt_status status = TAKT_OK;
+    /* A test of a short timeout may meet it here already, on a busy machine. */
+    AWAIT((status = takt_store_open(pool, location, &config, &store, error, sizeof error)) !=
+              TAKT_UNAVAILABLE ||
+          config.timeout == TAKT_HOUR);
+    ck_assert_msg(status == TAKT_OK, "%s", error);
+}
+
+void local_open(takt_store_config config) {
+    local_open_with((takt_config){.threads = 1}, config);
+}
+
+void local_close(void) {
+    takt_store_release(store);
+    ck_assert_int_eq(takt_destroy(pool), TAKT_OK);
+    store = NULL;
+    pool = NULL;
+}
+
+int scripted(takt_run *run, void *arg) {
+    script *plan = arg;
+    const takt_claim *claim = takt_run_claim(run);
+    if (claim)
+        plan->claim = *claim;
+    plan->runs++;
+    while (plan->hold) {
+        if (takt_sleep(plan->deaf ? NULL : run, TAKT_MS) != TAKT_OK) {
+            plan->interrupts++;
+            return TAKT_INTERRUPTED;
+        }
+    }
+    return plan->failures-- > 0 ? takt_fail(run, 7, "it broke") : 0;
+}
+
+static void note_end(void *arg, const takt_outcome *outcome) {
+    script *plan = arg;
+    plan->outcome = *outcome;
+    plan->ends++;
+}
+
+takt_id add_job(script *plan, takt_task task) {
+    task.fn = task.fn ? task.fn : scripted;
+    task.name = task.name ? task.name : "job";
+    task.arg = plan;
+    task.on_end = note_end;
+    takt_id id = 0;
+    ck_assert_int_eq(takt_store_schedule_aligned(store, RARELY, &task, &id), TAKT_OK);
+    AWAIT(sql("SELECT count(*) FROM takt_jobs WHERE name = '%s'", task.name) == 1);
+    return id;
+}
+
+void make_due(takt_ns due) {
+    sql("UPDATE takt_jobs SET due = %" PRId64, due);
+}
+
+void await_finished(void) {
+    AWAIT(sql("SELECT min(due) FROM takt_jobs") == RARELY);
+}
+
+void steal_lease(void) {
+    sql("UPDATE takt_jobs SET token = token + 1, owner = 'thief', lease_until = %" PRId64, RARELY);
+}

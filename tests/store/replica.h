@@ -1,0 +1,44 @@
+/* What a test and its replica processes tell each other. */
+#ifndef TAKT_TESTS_STORE_REPLICA_H
+#define TAKT_TESTS_STORE_REPLICA_H
+
+#include <takt/store.h>
+
+/* Files in the test's directory. */
+#define REPLICA_JOURNAL "journal"
+#define REPLICA_GATE    "gate"
+
+typedef enum replica_work {
+    WORK_BRIEFLY,
+    WORK_UNTIL_GATE, /* until that file exists, or the run is interrupted */
+    WORK_CRASH
+} replica_work;
+
+/* Comes on standard input. The replica runs the job "job" until SIGTERM. */
+typedef struct replica_plan {
+    takt_ns period;
+    takt_ns lease; /* 0: longer than any test */
+    takt_ns skew;  /* of this process's wall clock */
+    uint64_t max_attempts;
+    replica_work work;
+} replica_plan;
+
+typedef enum note_kind {
+    NOTE_READY,
+    NOTE_START,
+    NOTE_INTERRUPTED,
+    NOTE_STORE_FAILED,
+    NOTE_LEASE_LOST,
+    NOTE_GAVE_UP
+} note_kind;
+
+/* Appended to the journal in one write. */
+typedef struct note {
+    note_kind kind;
+    int pid;
+    takt_claim claim;
+    takt_ns wall; /* as that replica has it */
+    takt_ns true_wall;
+} note;
+
+#endif
