@@ -34,6 +34,12 @@ find_library(NSYNC_LIBRARY nsync)
 if(NSYNC_LIBRARY)
   target_link_libraries(bench-sync PRIVATE ${NSYNC_LIBRARY})
   target_compile_definitions(bench-sync PRIVATE HAVE_NSYNC)
+if(TAKT_SQLITE_FOUND AND TAKT_PQ_FOUND)
+  takt_bench_program(store takt::store -Wl,--wrap=sqlite3_prepare_v2,--wrap=PQpipelineSync)
+  target_include_directories(bench-store SYSTEM PRIVATE
+    ${TAKT_SQLITE_INCLUDE_DIRS} ${TAKT_PQ_INCLUDE_DIRS})
+  target_compile_definitions(bench-store PRIVATE THIS_PROGRAM="$<TARGET_FILE:bench-store>"
+    POSTGRES_SCRIPT="${PROJECT_SOURCE_DIR}/scripts/postgres.sh")
 endif()
 
 get_property(manifest GLOBAL PROPERTY BENCH_MANIFEST)
