@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
@@ -229,6 +228,42 @@ START_TEST(listing_creates_nothing) {
     ck_assert_int_ne(access("jobs.db", F_OK), 0);
 }
 
+/* format-1.db must never change. Its "nightly" was left mid-run by a holder that died. */
+START_TEST(a_store_of_format_1_is_read_and_carried_on) {
+    static file fixture;
+    read_file(FIXTURES "/format-1.db", &fixture);
+    write_file(location, fixture.bytes, fixture.size);
+    char text[256] = "";
+    ck_assert_int_eq(takt_store_list(location, describe, text, NULL, 0), TAKT_OK);
+    ck_assert_str_eq(text, "nightly|30 2 * * mon-fri in Europe/Berlin||41|0|;"
+                           "tick|every 1s||7|5|disk full;");
+
+    static script plan = {.hold = true};
+    takt_calendar *calendar = NULL;
+    takt_calendar_parse("30 2 * * 1-5", "Europe/Berlin", &calendar, NULL, 0);
+    takt_task task = {.fn = scripted, .arg = &plan, .name = "nightly"};
+    local_open((takt_store_config){0});
+    ck_assert_int_eq(takt_store_schedule_calendar(store, calendar, &task, NULL), TAKT_OK);
+    takt_calendar_release(calendar);
+    AWAIT(plan.runs == 1);
+    ck_assert_int_eq(plan.claim.due, 1767317400 * TAKT_SECOND); /* 2026-01-02T02:30+01:00 */
+    ck_assert_uint_ge(plan.claim.token, 42);
+    ck_assert_uint_eq(plan.claim.attempt, 2);
+    plan.hold = false;
+    local_close();
+}
+
+START_TEST(new_tables_are_those_of_format_1) {
+    static file fixture;
+    read_file(FIXTURES "/format-1.db", &fixture);
+    write_file("old.db", fixture.bytes, fixture.size);
+    ck_assert_int_eq(try_open(location, (takt_store_config){0}), TAKT_OK);
+    sql("ATTACH 'old.db' AS old");
+    ck_assert_int_eq(sql("SELECT count(*) FROM main.sqlite_master JOIN old.sqlite_master "
+                         "USING (name, sql)"),
+                     2);
+}
+
 void add_opening_tests(TCase *tests) {
     tcase_add_loop_test(tests, replicas_that_start_together_make_the_tables_once, 0, 3);
     tcase_add_test(tests, a_newer_format_is_refused_and_left_alone);
@@ -246,4 +281,6 @@ void add_opening_tests(TCase *tests) {
     tcase_add_loop_test(tests, an_option_out_of_range_is_named, 0, COUNT_OF(bad_options));
     tcase_add_test(tests, options_from_a_later_header_are_accepted_while_they_are_zero);
     tcase_add_test(tests, a_store_needs_a_real_pool_that_is_open);
+    tcase_add_test(tests, a_store_of_format_1_is_read_and_carried_on);
+    tcase_add_test(tests, new_tables_are_those_of_format_1);
 }
