@@ -34,6 +34,7 @@ find_library(NSYNC_LIBRARY nsync)
 if(NSYNC_LIBRARY)
   target_link_libraries(bench-sync PRIVATE ${NSYNC_LIBRARY})
   target_compile_definitions(bench-sync PRIVATE HAVE_NSYNC)
+endif()
 if(TAKT_SQLITE_FOUND AND TAKT_PQ_FOUND)
   takt_bench_program(store takt::store -Wl,--wrap=sqlite3_prepare_v2,--wrap=PQpipelineSync)
   target_include_directories(bench-store SYSTEM PRIVATE
