@@ -5,10 +5,6 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* A table this large misses the TLB on most touches, and one part-used huge page is little of it.
- */
-#define MEMORY_HUGE_FROM ((size_t)16 << 20)
-
 void *tk_alloc(size_t size) {
     return calloc(1, size);
 }
@@ -22,7 +18,8 @@ void *tk_map(size_t size) {
     if (memory == MAP_FAILED)
         return NULL;
 #if TK_LINUX
-    madvise(memory, size, size >= MEMORY_HUGE_FROM ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    /* The first touch of a huge page can stop its caller, and a shard, for milliseconds. */
+    madvise(memory, size, MADV_NOHUGEPAGE);
 #endif
     return memory;
 }

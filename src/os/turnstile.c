@@ -7,7 +7,7 @@
 
 /* Backing off leaves the holder its cache lines, so that it gets through a batch of calls. */
 static bool turnstile_spin(tk_turnstile *lock) {
-    for (unsigned pause = TK_SPINS(4); pause <= TK_SPINS(256); pause *= 2) {
+    for (unsigned pause = TK_SPINS(32); pause <= TK_SPINS(256); pause *= 2) {
         for (unsigned i = 0; i < pause; i++)
             tk_relax();
         if (!tk_turnstile_is_held(lock) && tk_turnstile_try(lock))

@@ -49,11 +49,16 @@ static void idle_unlock(takt_pool *pool) {
     tk_mutex_unlock(&idle->lock);
 }
 
-takt_ns tk_idle_first_look(const takt_pool *pool) {
+static takt_ns idle_first_look(const takt_pool *pool, const tk_shard *spared,
+                               takt_ns spared_until) {
     takt_ns first = TAKT_FOREVER;
-    for (unsigned i = 0; i < pool->shard_count; i++)
-        first = tk_earlier(first, atomic_load(&pool->shards[i].look_at));
+    for (const tk_shard *shard = pool->shards; shard < pool->shards + pool->shard_count; shard++)
+        first = tk_earlier(first, shard == spared ? spared_until : atomic_load(&shard->look_at));
     return first;
+}
+
+takt_ns tk_idle_first_look(const takt_pool *pool) {
+    return idle_first_look(pool, NULL, 0);
 }
 
 /* Asleep to searching. */
@@ -157,7 +162,7 @@ bool tk_idle_leave_if_surplus(takt_pool *pool, tk_sleeper *self) {
 static void idle_list(tk_idle *idle, tk_sleeper *self, takt_ns first_look, takt_ns now) {
     bool leads = !idle->sleepers || first_look < idle_sleeper(idle->sleepers)->wake_at;
     self->wake_at = leads ? first_look : TAKT_FOREVER;
-    if (self->wake_at > now + TK_IDLE_GRACE && idle->workers > 1 && !idle->stand_by &&
+    if (self->wake_at >= now + TK_IDLE_GRACE && idle->workers > 1 && !idle->stand_by &&
         atomic_exchange_explicit(&idle->crowded, false, memory_order_relaxed)) {
         self->wake_at = now + TK_IDLE_GRACE;
         idle->stand_by = self;
@@ -171,10 +176,16 @@ static void idle_list(tk_idle *idle, tk_sleeper *self, takt_ns first_look, takt_
     idle->rests++;
 }
 
-tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idle_since) {
+tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idle_since,
+                     const tk_shard *spared) {
     tk_idle *idle = &pool->idle;
     takt_ns first_look = tk_idle_first_look(pool);
     tk_mutex_lock(&idle->lock);
+    /* That worker may have finished since. If it does so later, it plans for the shard itself. */
+    if (spared && idle->workers - idle->asleep - idle->searching > !self->searching)
+        first_look = idle_first_look(pool, spared, now + TK_IDLE_GRACE);
+    else
+        spared = NULL;
     takt_ns leave_at = idle_has_more_than(idle, idle->threads)
                            ? tk_after(idle_since, pool->config.keep_alive)
                            : TAKT_FOREVER;
@@ -187,7 +198,7 @@ tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idl
     takt_ns first_wake = idle_sleeper(idle->sleepers)->wake_at;
     idle_unlock(pool);
 
-    bool arrival = tk_idle_first_look(pool) < first_wake;
+    bool arrival = idle_first_look(pool, spared, TAKT_FOREVER) < first_wake;
     if (!arrival)
         tk_park(&self->parker, NULL, deadline);
 

@@ -13,6 +13,8 @@
 #include "pool/link.h"
 #include "pool/park.h"
 
+struct tk_shard;
+
 /* How long due work may wait for a busy worker while another sleeps. */
 #define TK_IDLE_GRACE TAKT_MS
 /* A worker counts as blocked after this long in one job. */
@@ -70,8 +72,10 @@ typedef enum tk_rest {
     TK_REST_LEAVE    /* it is no longer one of the workers */
 } tk_rest;
 
-/* Sleeps until there is reason to look. `idle_since` is the end of the worker's last job. */
-tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idle_since);
+/* Sleeps until there is reason to look. `idle_since` is the end of the worker's last job. A
+ * busy worker is seeing to the shard `spared`, if not NULL, so that can wait for TK_IDLE_GRACE. */
+tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idle_since,
+                     const struct tk_shard *spared);
 
 /* True if the pool has too many workers, and the caller is no longer one. */
 bool tk_idle_leave_if_surplus(takt_pool *pool, tk_sleeper *self);

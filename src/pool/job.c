@@ -21,7 +21,7 @@ static void job_detach(takt_run *run, tk_task *task) {
 }
 
 /* Locks, once nobody else is using the run: its events then come before what follows. */
-static void job_lock(takt_run *run) {
+static inline void job_lock(takt_run *run) {
     tk_shard_lock(run->shard);
     while (TK_UNLIKELY(run->pins)) {
         tk_shard_unlock(run->shard);
@@ -108,8 +108,23 @@ void tk_job_begin(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now)
     atomic_store_explicit(&run->id, tk_shard_id(shard, slot, task), memory_order_relaxed);
 }
 
+/* While one job runs, fetches what the next in its lane will touch. A wrong guess does no harm. */
+static inline void job_prefetch(const tk_shard *shard, tk_slot slot) {
+    const tk_task *task = tk_shard_task(shard, slot);
+    __builtin_prefetch(tk_shard_task(shard, task->node.next), 1);
+    __builtin_prefetch(task->arg);
+    if (task->detail) {
+        __builtin_prefetch(task->detail, 1);
+        __builtin_prefetch(&task->detail->rules.retry);
+    }
+    if (tk_task_has(task, TK_HAS_END))
+        __builtin_prefetch(tk_shard_label(shard, slot), 1);
+}
+
 bool tk_job_take(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now) {
     tk_task *task = tk_shard_task(shard, slot);
+    if (task->node.place != TK_PLACE_HEAP && task->node.next)
+        job_prefetch(shard, task->node.next);
     tk_queue_remove(&shard->queue, &task->node);
     if (task->detail) {
         if (tk_task_has(task, TK_ON_TABLE) && !tk_wall_confirm(shard, slot, task))
@@ -252,8 +267,12 @@ static void job_tear_down(takt_run *run, tk_loop *loop) {
     job_lock(run);
 }
 
-static tk_verdict job_decide(const takt_run *run) {
+static inline tk_verdict job_decide(const takt_run *run) {
     const tk_detail *detail = run->detail;
+    /* Most runs are of a plain one-shot to which nothing has happened. */
+    if (!detail && !run->failed && run->again == TK_UNSET &&
+        !atomic_load_explicit(&run->signals, memory_order_relaxed))
+        return (tk_verdict){.state = TAKT_DONE};
     tk_facts facts = {.wishes = {run->again, run->armed, run->if_earlier, run->finish},
                       .failed = run->failed,
                       .cancelled = tk_task_has(run->task, TK_CANCELLED),

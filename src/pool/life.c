@@ -134,7 +134,7 @@ void tk_life_leave_group(tk_shard *shard, tk_group *group) {
     life_tell_waiters(shard, group->id, &outcome);
     if (group->cancelled) {
         tk_slot slot = tk_id_slot(group->id);
-        tk_queue_free_slot(&shard->queue, slot, tk_queue_node(&shard->queue, slot));
+        tk_queue_free_slot(&shard->queue, slot, tk_queue_node(&shard->queue, slot), false);
         tk_free(group);
     }
 }
@@ -156,7 +156,7 @@ void tk_life_forget(tk_shard *shard, tk_slot slot, tk_task *task) {
         shard->garbage = &task->detail->link;
         shard->errands = true;
     }
-    tk_queue_free_slot(&shard->queue, slot, &task->node);
+    tk_queue_free_slot(&shard->queue, slot, &task->node, false);
 }
 
 static void life_leave_all(tk_shard *shard, tk_task *task) {

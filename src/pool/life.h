@@ -61,7 +61,8 @@ static inline void tk_life_finish(tk_shard *shard, tk_slot slot, tk_task *task,
     if (TK_UNLIKELY(task->detail || shard->waiters || shard->pool->config.max_tasks))
         tk_life_finish_special(shard, slot, task, outcome);
     else
-        tk_queue_free_slot(&shard->queue, slot, &task->node);
+        tk_queue_free_slot(&shard->queue, slot, &task->node,
+                           outcome && tk_task_has(task, TK_CANCELLED));
 }
 
 /* Frees the slot of a task that has finished. */

@@ -4,7 +4,7 @@
 
 /* This many tasks that fall due within this time share a wake. */
 #define SHARD_CROWD        TK_TUNED(24, 3)
-#define SHARD_CROWD_WINDOW (200 * TAKT_US)
+#define SHARD_CROWD_WINDOW (250 * TAKT_US)
 #define SHARD_SWEEP_STEP   TK_TUNED(256, 2)
 /* Up to this many tasks, each cancel on a polled pool can afford to set the timer again. */
 #define SHARD_FEW 64

@@ -43,6 +43,8 @@ typedef struct tk_shard {
     bool driven;   /* a caller is driving this pool with no workers */
     uint32_t base; /* fixed: its part of an id */
     uint64_t running, runs;
+    const void *quick_worker; /* is in a stint of quick jobs here */
+    takt_ns quick_at;         /* and took the last of them then */
     uint64_t failed, cancelled;
     tk_link *waiters;
     takt_ns endings_due; /* of the batch of on_end calls that is being gathered, or was last */

@@ -14,6 +14,8 @@
 #define WORKER_STINT_TIME (100 * TAKT_US)
 /* After a longer job, others are worth waking for whatever else is due. */
 #define WORKER_SHORT_JOB (20 * TAKT_US)
+/* Jobs this quick go faster on one worker than on two that pass a shard's cache lines around. */
+#define WORKER_QUICK_JOB TAKT_US
 /* A worker spins this long before it sleeps, if work last arrived within twice that. */
 #define WORKER_SPIN (50 * TAKT_US)
 
@@ -21,16 +23,18 @@ typedef struct worker_state {
     tk_runner runner;
     tk_sleeper sleeper;
     unsigned next_shard;
-    takt_ns foreseen; /* the first due time when it last began to rest */
-    bool eager;       /* work has been arriving within moments */
-    bool long_job;    /* its last job was not short */
+    const tk_shard *spared; /* left to a quicker worker, until this one has rested */
+    takt_ns foreseen;       /* the first due time when it last began to rest */
+    bool eager;             /* work has been arriving within moments */
+    bool long_job;          /* its last job was not short */
 } worker_state;
 
 static tk_shard *worker_pick_in_turn(worker_state *self, takt_ns now) {
     const takt_pool *pool = self->runner.run.pool;
     for (unsigned i = 0; i < pool->shard_count; i++) {
         tk_shard *shard = &pool->shards[self->next_shard++ & (pool->shard_count - 1)];
-        if (atomic_load_explicit(&shard->look_at, memory_order_relaxed) <= now)
+        if (atomic_load_explicit(&shard->look_at, memory_order_relaxed) <= now &&
+            shard != self->spared)
             return shard;
     }
     return NULL;
@@ -68,29 +72,48 @@ static void worker_hand_over(worker_state *self, takt_ns next, takt_ns now, unsi
     tk_idle_attend(pool, tk_later(next, now), self->long_job && next <= now ? 0 : TK_IDLE_GRACE);
 }
 
+/* Another worker is getting through the shard's jobs as fast as it can be done. */
+static bool worker_is_in_the_way(const worker_state *self, const tk_shard *shard, takt_ns now) {
+    return shard->quick_worker && shard->quick_worker != self &&
+           now - shard->quick_at < WORKER_SHORT_JOB;
+}
+
 static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsigned most) {
     takt_run *run = &self->runner.run;
     takt_pool *pool = run->pool;
     takt_ns until = now + WORKER_STINT_TIME;
     unsigned jobs = 0;
+    bool quick = false;
     run->clock_stale = false;
+    self->spared = NULL;
     tk_shard_lock(shard);
     for (unsigned tries = 0; tries < most && now < until; tries++) {
+        if (worker_is_in_the_way(self, shard, now)) {
+            self->spared = shard;
+            break;
+        }
         tk_slot slot = tk_shard_first(shard, now);
         if (!slot)
             break;
         if (!tk_job_take(&self->runner, shard, slot, now))
             continue;
+        if (quick) {
+            shard->quick_worker = self;
+            shard->quick_at = now;
+        }
         takt_ns next = tk_shard_look_past(shard, now);
         tk_shard_unlock(shard);
         worker_hand_over(self, next, now, jobs++);
         tk_job_do(&self->runner);
         self->long_job = run->ended - now > WORKER_SHORT_JOB;
+        quick = run->ended - now < WORKER_QUICK_JOB;
         now = run->ended;
         if (atomic_load_explicit(&pool->idle.surplus, memory_order_relaxed))
             break;
     }
-    bool unfinished = tk_shard_plan(shard, now) <= now;
+    if (shard->quick_worker == self)
+        shard->quick_worker = NULL;
+    bool unfinished = tk_shard_plan(shard, now) <= now && !self->spared;
     tk_shard_unlock(shard);
     if (unfinished && jobs == 0)
         tk_turnstile_give_way(&shard->lock);
@@ -118,10 +141,12 @@ static bool worker_spin(worker_state *self, takt_ns now) {
 /* False if the worker is to leave. */
 static bool worker_rest(worker_state *self, takt_ns now) {
     takt_run *run = &self->runner.run;
+    const tk_shard *spared = self->spared;
+    self->spared = NULL;
     self->foreseen = tk_idle_first_look(run->pool);
-    if (self->foreseen <= now || worker_spin(self, now))
+    if (!spared && (self->foreseen <= now || worker_spin(self, now)))
         return true;
-    tk_rest rest = tk_idle_rest(run->pool, &self->sleeper, now, run->ended);
+    tk_rest rest = tk_idle_rest(run->pool, &self->sleeper, now, run->ended, spared);
     self->eager = rest == TK_REST_ARRIVAL && tk_clock_now() - now < 2 * WORKER_SPIN;
     return rest != TK_REST_LEAVE;
 }

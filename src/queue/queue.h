@@ -8,9 +8,10 @@
 #include "queue/wheel.h"
 
 typedef struct tk_queue {
-    tk_slot free;     /* the list of freed slots */
-    tk_slot used;     /* the highest slot ever taken */
-    tk_slot capacity; /* slots below this have room reserved everywhere */
+    tk_slot free;      /* the list of freed slots */
+    tk_slot last_free; /* its end, unless it is empty */
+    tk_slot used;      /* the highest slot ever taken */
+    tk_slot capacity;  /* slots below this have room reserved everywhere */
     tk_ready ready;
     tk_table slots;
     tk_wheel wheel;
@@ -39,15 +40,25 @@ static inline tk_slot tk_queue_take_slot(tk_queue *queue) {
     if (!slot)
         return ++queue->used;
     queue->free = tk_queue_node(queue, slot)->next;
+    __builtin_prefetch(tk_queue_node(queue, queue->free), 1);
     return slot;
 }
 
-/* A slot whose generation would wrap is retired, so that no id is ever issued twice. */
-static inline void tk_queue_free_slot(tk_queue *queue, tk_slot slot, tk_node *node) {
+/* The slot is the next to be taken, while it is still in the cache. With `in_turn` it is the last,
+ * so that slots which are freed in batches are taken again in their old order, which the processor
+ * prefetches. One whose generation would wrap is retired, so that no id is ever issued twice. */
+static inline void tk_queue_free_slot(tk_queue *queue, tk_slot slot, tk_node *node, bool in_turn) {
     node->bits = 0;
-    if (++node->generation != UINT32_MAX) {
+    if (++node->generation == UINT32_MAX)
+        return;
+    if (!queue->free || !in_turn) {
         node->next = queue->free;
+        queue->last_free = queue->free ? queue->last_free : slot;
         queue->free = slot;
+    } else {
+        node->next = 0;
+        tk_queue_node(queue, queue->last_free)->next = slot;
+        queue->last_free = slot;
     }
 }
 

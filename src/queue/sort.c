@@ -1,5 +1,8 @@
-/* A merge sort. qsort calls through a pointer, mispredicts half its branches, and may allocate. */
+/* A radix sort by offset, and a merge sort for few keys or for ties that are out of order. qsort
+ * calls through a pointer, mispredicts half its branches, and may allocate. */
 #include "queue/sort.h"
+
+#define SORT_RADIX_FROM TK_TUNED(16, 3)
 
 static bool sort_before(const tk_key *a, const tk_key *b) {
     return a->offset < b->offset + (a->sequence < b->sequence);
@@ -19,11 +22,39 @@ static void sort_merge(const tk_key *a, const tk_key *b, const tk_key *end, tk_k
         *out++ = *b++;
 }
 
+static bool sort_is_done(const tk_key *keys, uint32_t count) {
+    for (uint32_t i = 1; i < count; i++)
+        if (sort_before(&keys[i], &keys[i - 1]))
+            return false;
+    return true;
+}
+
+/* Stable, so that ties which came in order stay so. */
+static void sort_by_offset(tk_key *keys, tk_key *spare, uint32_t count) {
+    uint16_t low[256] = {0};
+    uint16_t high[256] = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        low[keys[i].offset & 255]++;
+        high[keys[i].offset >> 8]++;
+    }
+    uint32_t lows = 0;
+    uint32_t highs = 0;
+    for (unsigned digit = 0; digit < 256; digit++) {
+        low[digit] = (uint16_t)(lows += low[digit]);
+        high[digit] = (uint16_t)(highs += high[digit]);
+    }
+    for (uint32_t i = count; i-- > 0;)
+        spare[--low[keys[i].offset & 255]] = keys[i];
+    for (uint32_t i = count; i-- > 0;)
+        keys[--high[spare[i].offset >> 8]] = spare[i];
+}
+
 const tk_key *tk_sort(tk_key *keys, tk_key *spare, uint32_t count) {
-    uint32_t sorted = 1;
-    while (sorted < count && sort_before(&keys[sorted - 1], &keys[sorted]))
-        sorted++;
-    for (uint32_t width = 1; sorted < count && width < count; width *= 2) {
+    if (count >= SORT_RADIX_FROM && !sort_is_done(keys, count))
+        sort_by_offset(keys, spare, count);
+    if (sort_is_done(keys, count))
+        return keys;
+    for (uint32_t width = 1; width < count; width *= 2) {
         for (uint32_t from = 0; from < count; from += 2 * width) {
             uint32_t middle = from + width < count ? from + width : count;
             uint32_t end = middle + width < count ? middle + width : count;

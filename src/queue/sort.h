@@ -6,11 +6,12 @@
 /* A node of one tick, with what orders it. */
 typedef struct tk_key {
     uint64_t sequence;
-    uint32_t offset; /* of its due time within the tick */
+    uint32_t offset; /* of its due time within the tick: 16 bits */
     tk_slot slot;
 } tk_key;
 
-/* Sorts by offset, then sequence. The result is in whichever of the two arrays it returns. */
+/* Sorts fewer than 65,536 keys by offset, then sequence. The result is in whichever of the two
+ * arrays it returns. */
 const tk_key *tk_sort(tk_key *keys, tk_key *spare, uint32_t count);
 
 #endif

@@ -1,6 +1,7 @@
 #include "queue/wheel.h"
 
 #include <assert.h>
+#include <string.h>
 
 #define WHEEL_LEVEL_BITS  6
 #define WHEEL_CHUNK_WORDS 32
@@ -88,18 +89,18 @@ void tk_wheel_add(tk_wheel *wheel, tk_slot slot, tk_node *node) {
         wheel->chore_at = wheel_ripe_at(level, due);
 }
 
-static inline tk_slot wheel_pop(tk_wheel *wheel, unsigned index) {
+/* Drops a bucket's last entries, which are all in its top chunk. */
+static inline void wheel_drop(tk_wheel *wheel, unsigned index, uint32_t count) {
     tk_bucket *bucket = &wheel->buckets[index];
-    uint32_t *top = wheel_word(wheel, bucket->top);
-    if (--bucket->top % WHEEL_CHUNK_WORDS == 0) {
-        uint32_t chunk = bucket->top;
-        bucket->top = top[-1];
-        top[-1] = wheel->free_chunks;
+    uint32_t chunk = bucket->top -= count;
+    if (chunk % WHEEL_CHUNK_WORDS == 0) {
+        bucket->top = *wheel_word(wheel, chunk);
+        *wheel_word(wheel, chunk) = wheel->free_chunks;
         wheel->free_chunks = chunk;
     }
-    if (--bucket->count == 0)
+    bucket->count -= count;
+    if (bucket->count == 0)
         wheel_flip_occupied(wheel, index);
-    return *top;
 }
 
 void tk_wheel_remove(tk_wheel *wheel, const tk_table *slots, const tk_node *node) {
@@ -107,15 +108,26 @@ void tk_wheel_remove(tk_wheel *wheel, const tk_table *slots, const tk_node *node
     tk_wheel_put_off(wheel, node);
     /* The last entry fills the gap, which keeps the chunks full. It may be this one. */
     uint32_t gap = node->position;
-    tk_slot last = wheel_pop(wheel, index);
+    tk_slot last = *wheel_word(wheel, wheel->buckets[index].top);
+    wheel_drop(wheel, index, 1);
     *wheel_word(wheel, gap) = last;
     tk_node_at(slots, last)->position = gap;
 }
 
 uint32_t tk_wheel_take(tk_wheel *wheel, unsigned bucket, tk_slot *slots, uint32_t most) {
     uint32_t count = wheel->buckets[bucket].count < most ? wheel->buckets[bucket].count : most;
-    for (uint32_t i = count; i > 0; i--)
-        slots[i - 1] = wheel_pop(wheel, bucket);
+    for (uint32_t left = count; left > 0;) {
+        uint32_t top = wheel->buckets[bucket].top;
+        uint32_t filled = top % WHEEL_CHUNK_WORDS;
+        const uint32_t *chunk = wheel_word(wheel, top - filled);
+        const uint32_t *below = wheel_word(wheel, chunk[0] - chunk[0] % WHEEL_CHUNK_WORDS);
+        __builtin_prefetch(below);
+        __builtin_prefetch(below + WHEEL_CHUNK_WORDS - 1);
+        uint32_t taken = filled < left ? filled : left;
+        left -= taken;
+        memcpy(slots + left, chunk + 1 + filled - taken, taken * sizeof *slots);
+        wheel_drop(wheel, bucket, taken);
+    }
     return count;
 }
 
@@ -178,5 +190,9 @@ takt_ns tk_wheel_crowd_end(const tk_wheel *wheel, takt_ns from, takt_ns until, u
             end = bucket->earliest;
         }
     }
-    return count >= crowd ? end : from;
+    if (count < crowd)
+        return from;
+    /* A stream that goes on is worth the whole wait; a burst ends where it does. */
+    bool goes_on = wheel->buckets[((until >> TK_WHEEL_TICK_BITS) + 1) % TK_WHEEL_RING].count > 0;
+    return goes_on ? until : end;
 }

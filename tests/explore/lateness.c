@@ -5,7 +5,7 @@
 
 #include "os/clock.h"
 
-#define SHARED_WAKE   (200 * TAKT_US)
+#define SHARED_WAKE   (250 * TAKT_US)
 #define BEHIND_WORKER TAKT_MS
 #define BEFORE_GROWTH (20 * TAKT_MS) /* 10 ms in one run, and as long again to notice */
 #define ENDINGS_BATCH (500 * TAKT_US)

@@ -57,7 +57,7 @@ static tk_slot add(takt_ns due) {
 
 static void drop(tk_slot slot) {
     tk_queue_remove(queue, tk_queue_node(queue, slot));
-    tk_queue_free_slot(queue, slot, tk_queue_node(queue, slot));
+    tk_queue_free_slot(queue, slot, tk_queue_node(queue, slot), draw(2));
 }
 
 static tk_slot first_due(void) {
