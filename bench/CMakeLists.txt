@@ -29,6 +29,7 @@ add_subdirectory(peers)
 
 # Standalone programs, one line each.
 takt_bench_program(calendar)
+takt_bench_program(observe)
 takt_bench_program(sync)
 find_library(NSYNC_LIBRARY nsync)
 if(NSYNC_LIBRARY)

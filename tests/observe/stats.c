@@ -1,0 +1,121 @@
+#include "support.h"
+
+static takt_stats stats_of(const char *name) {
+    takt_stats stats;
+    ASSERT_OK(takt_stats_read(pool, name, &stats));
+    return stats;
+}
+
+START_TEST(stats_measure_lateness_and_run_time_by_name) {
+    ASSERT_OK(takt_stats_start(pool));
+    schedule((takt_task){.name = "slow", .arg = (void *)(30 * TAKT_MS)});
+    schedule((takt_task){.name = "late", .fn = fail_with, .arg = "no", .delay = 10 * TAKT_MS});
+    ASSERT_OK(takt_advance(pool, TAKT_SECOND));
+
+    ck_assert_int_eq(stats_of("slow").run_time.max, 30 * TAKT_MS);
+    ck_assert_int_eq(stats_of("slow").lateness.max, 0);
+    ck_assert_int_eq(stats_of("late").lateness.max, 20 * TAKT_MS);
+    ck_assert_uint_eq(stats_of("late").failures, 1);
+    ck_assert_uint_eq(stats_of("unknown").runs, 0);
+    ck_assert_uint_eq(stats_of(NULL).runs, 2);
+    ck_assert_int_eq((takt_ns)stats_of(NULL).lateness.sum, 20 * TAKT_MS);
+}
+END_TEST
+
+START_TEST(stats_count_missed_periods_and_loop_steps) {
+    ASSERT_OK(takt_stats_start(pool));
+    schedule((takt_task){.name = "tick", .delay = 100, .period = 100});
+    ASSERT_OK(takt_jump(pool, 450));
+    takt_loop loop = {.name = "loop", .step = take_time, .period = 10};
+    ASSERT_OK(takt_spawn(pool, &loop, NULL));
+    ASSERT_OK(takt_advance(pool, 25));
+    ck_assert_uint_eq(stats_of("tick").missed, 3);
+    ck_assert_uint_eq(stats_of("loop").runs, 3);
+}
+END_TEST
+
+START_TEST(starting_twice_counts_once) {
+    ASSERT_OK(takt_stats_start(pool));
+    schedule((takt_task){.period = 10});
+    ASSERT_OK(takt_advance(pool, 0));
+    ASSERT_OK(takt_stats_start(pool));
+    ASSERT_OK(takt_advance(pool, 10));
+    ck_assert_uint_eq(stats_of("").runs, 2);
+}
+END_TEST
+
+START_TEST(a_bucket_includes_its_bound) {
+    ASSERT_OK(takt_stats_start(pool));
+    for (unsigned i = 0; i + 1 < TAKT_HISTOGRAM_BUCKETS; i++) {
+        ck_assert_int_lt(takt_histogram_bound(i), takt_histogram_bound(i + 1));
+        for (int past = 0; past <= 1; past++) {
+            schedule((takt_task){0});
+            ASSERT_OK(takt_jump(pool, takt_histogram_bound(i) + past));
+            ASSERT_OK(takt_advance(pool, 0));
+        }
+    }
+    takt_histogram lateness = stats_of(NULL).lateness;
+    for (unsigned i = 0; i < TAKT_HISTOGRAM_BUCKETS; i++)
+        ck_assert_uint_eq(lateness.buckets[i], i == 0 || i + 1 == TAKT_HISTOGRAM_BUCKETS ? 1 : 2);
+    ck_assert_int_eq(takt_histogram_quantile(&lateness, 1), 2000 * TAKT_SECOND + 1);
+    ck_assert_int_eq(takt_histogram_bound(TAKT_HISTOGRAM_BUCKETS), TAKT_FOREVER);
+}
+END_TEST
+
+START_TEST(quantiles_of_an_even_spread_are_close) {
+    ASSERT_OK(takt_stats_start(pool));
+    for (intptr_t i = 1; i <= 900; i++)
+        schedule((takt_task){.arg = (void *)(i * 1000)});
+    ASSERT_OK(takt_advance(pool, TAKT_SECOND));
+    takt_histogram times = stats_of(NULL).run_time;
+    ck_assert_double_eq_tol((double)takt_histogram_quantile(&times, 0.5), 450e3, 1e3);
+    ck_assert_double_eq_tol((double)takt_histogram_quantile(&times, 0.99), 891e3, 1e3);
+    ck_assert_int_eq(takt_histogram_quantile(&times, 7), 900 * TAKT_US);
+    ck_assert_int_le(takt_histogram_quantile(&times, -1), TAKT_US);
+    ck_assert_int_eq(takt_histogram_quantile(&(takt_histogram){0}, 0.5), 0);
+}
+END_TEST
+
+START_TEST(names_past_the_limit_are_counted_together) {
+    ASSERT_OK(takt_stats_start(pool));
+    schedule_numbered((takt_task){0}, TAKT_NAME_LIMIT + 7);
+    ASSERT_OK(takt_advance(pool, 0));
+    ck_assert_uint_eq(stats_of("task-999").runs, 1);
+    ck_assert_uint_eq(stats_of("task-1000").runs, 0);
+    ck_assert_uint_eq(stats_of("(other)").runs, 7);
+    ck_assert_uint_eq(stats_of(NULL).runs, TAKT_NAME_LIMIT + 7);
+}
+END_TEST
+
+START_TEST(a_shorter_struct_is_not_overrun) {
+    ASSERT_OK(takt_stats_start(pool));
+    schedule((takt_task){0});
+    ASSERT_OK(takt_advance(pool, 0));
+    takt_stats stats = {.failures = 77};
+    ASSERT_OK(takt_stats_read_sized(pool, NULL, &stats, offsetof(takt_stats, failures)));
+    ck_assert_uint_eq(stats.runs, 1);
+    ck_assert_uint_eq(stats.failures, 77);
+}
+END_TEST
+
+START_TEST(stats_refuse_bad_calls) {
+    takt_stats stats;
+    ck_assert_int_eq(takt_stats_start(NULL), TAKT_INVALID);
+    ck_assert_int_eq(takt_stats_read(pool, NULL, &stats), TAKT_INVALID);
+    ASSERT_OK(takt_stats_start(pool));
+    ck_assert_int_eq(takt_stats_read(pool, NULL, NULL), TAKT_INVALID);
+}
+END_TEST
+
+TCase *stats_case(void) {
+    TCase *tests = observe_case("stats");
+    tcase_add_test(tests, stats_measure_lateness_and_run_time_by_name);
+    tcase_add_test(tests, stats_count_missed_periods_and_loop_steps);
+    tcase_add_test(tests, starting_twice_counts_once);
+    tcase_add_test(tests, a_bucket_includes_its_bound);
+    tcase_add_test(tests, quantiles_of_an_even_spread_are_close);
+    tcase_add_test(tests, names_past_the_limit_are_counted_together);
+    tcase_add_test(tests, a_shorter_struct_is_not_overrun);
+    tcase_add_test(tests, stats_refuse_bad_calls);
+    return tests;
+}

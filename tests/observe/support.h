@@ -1,0 +1,45 @@
+#ifndef TAKT_TESTS_OBSERVE_SUPPORT_H
+#define TAKT_TESTS_OBSERVE_SUPPORT_H
+
+#include "awkward.h"
+#include "support/suite.h"
+
+#include <takt/observe.h>
+
+#include <string.h>
+
+#define ASSERT_OK(call) ck_assert_int_eq(call, TAKT_OK)
+#define ASSERT_HAS(text, part)                                                                     \
+    ck_assert_msg(strstr(text, part) != NULL, "no '%s' in:\n%.1500s", part, text)
+#define ASSERT_LACKS(text, part) ck_assert_msg(strstr(text, part) == NULL, "found '%s'", part)
+
+typedef takt_status writer(takt_pool *pool, FILE *out);
+
+/* Each test starts with a virtual pool called "test", which drops its events. */
+extern takt_pool *pool;
+TCase *observe_case(const char *name);
+
+/* Replaces that pool by one with workers. */
+void use_threads(unsigned threads);
+
+/* What `write` makes of the pool. Valid until the next call. */
+const char *written(writer *write);
+
+size_t occurrences(const char *text, const char *part);
+
+/* Sleeps for as many nanoseconds as the pointer's value. */
+int take_time(takt_run *run, void *time);
+/* Fails with error 5. */
+int fail_with(takt_run *run, void *message);
+
+takt_id schedule(takt_task task);
+/* Schedules `task` under the names task-0, task-1 and so on. */
+void schedule_numbered(takt_task task, int count);
+
+TCase *stats_case(void);
+TCase *dump_case(void);
+TCase *prometheus_case(void);
+TCase *trace_case(void);
+TCase *live_case(void);
+
+#endif
