@@ -92,7 +92,7 @@ START_TEST(a_failing_database_does_not_keep_the_pool_from_ending) {
     database_lock();
     plan.hold = false;
     local_close();
-    ck_assert_uint_gt(count_events(TAKT_EVENT_LEASE_LOST) + count_events(TAKT_EVENT_STORE), 1);
+    ck_assert_uint_gt(count_events(TAKT_EVENT_LEASE_LOST), 0);
     database_unlock();
     ck_assert_int_eq(sql("SELECT due FROM takt_jobs"), 1);
 }

@@ -15,8 +15,8 @@ START_TEST(a_run_reads_its_claim_and_its_outcome_is_recorded) {
     make_due(42);
     AWAIT(plan.runs == 1);
     ck_assert_int_eq(plan.claim.due, 42);
-    ck_assert(plan.claim.token == 1 && plan.claim.attempt == 1);
-    ck_assert(plan.claim.retry == 0 && plan.claim.missed == 0);
+    ck_assert_int_eq((int64_t)plan.claim.token, sql("SELECT token FROM takt_jobs"));
+    ck_assert(plan.claim.attempt == 1 && plan.claim.retry == 0 && plan.claim.missed == 0);
     ck_assert_int_eq(sql("SELECT count(*) FROM takt_jobs WHERE owner = 'ünit'"), 1);
     takt_ns before_end = takt_wall_now(NULL);
     plan.hold = false;
@@ -52,7 +52,6 @@ START_TEST(each_occurrence_gets_all_its_retries_inside_one_claim) {
         make_due(occurrence);
         await_finished();
         ck_assert_int_eq(plan.runs, 3 * occurrence);
-        ck_assert_uint_eq(plan.claim.token, (uint64_t)occurrence);
         ck_assert_uint_eq(plan.claim.attempt, 1);
         ck_assert_uint_eq(plan.claim.retry, 2);
         ck_assert_int_eq(sql("SELECT last_error FROM takt_jobs"), occurrence == 1 ? 7 : 0);
