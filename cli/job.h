@@ -15,8 +15,14 @@ typedef struct job {
     takt_ns timeout; /* of each attempt, or TAKT_FOREVER */
 } job;
 
-/* The body of a task, for the firing at the wall-clock instant `due`. Returns as a takt_fn does.
+typedef struct firing {
+    takt_ns due;       /* on the wall clock */
+    char *settings[2]; /* more NAME=value texts for the command, or NULL */
+    bool unfinished;   /* set by job_run: it was cut short, or retries were still to come */
+} firing;
+
+/* The body of a task, for one firing. Returns as a takt_fn does.
  * It retries by itself, so that each firing gets every retry and they all see one TAKT_DUE. */
-int job_run(const job *work, takt_run *run, takt_ns due);
+int job_run(const job *work, takt_run *run, firing *now);
 
 #endif

@@ -17,6 +17,8 @@ int main(int argc, char **argv) {
         return next_main(argc - 1, argv + 1);
     if (strcmp(word, "run") == 0)
         return run_main(argc - 1, argv + 1);
+    if (strcmp(word, "jobs") == 0)
+        return jobs_main(argc - 1, argv + 1);
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
         return help_print();
     if (strcmp(word, "--version") == 0) {

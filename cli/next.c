@@ -33,8 +33,10 @@ int next_main(int argc, char **argv) {
     const char *zone = NULL;
     const char *after = NULL;
     const char *count_text = NULL;
-    const option_spec specs[] = {
-        {"zone", 0, &zone}, {"after", 0, &after}, {"count", 'n', &count_text}, {0}};
+    const option_spec specs[] = {{.name = "zone", .value = &zone},
+                                 {.name = "after", .value = &after},
+                                 {.name = "count", .letter = 'n', .value = &count_text},
+                                 {0}};
     int status = EXIT_SUCCESS;
     char **operands = options_read(argc, argv, specs, OPTIONS_ANYWHERE, &status);
     if (!operands)

@@ -26,7 +26,8 @@ static void fill_tables(getopt_tables *tables, const option_spec *specs, option_
     for (int i = 0; specs[i].name; i++) {
         assert(i < MAX_OPTIONS);
         tables->names[i + 1] =
-            (struct option){specs[i].name, required_argument, NULL, FIRST_LONG_CODE + i};
+            (struct option){specs[i].name, specs[i].is_flag ? no_argument : required_argument, NULL,
+                            FIRST_LONG_CODE + i};
         if (specs[i].letter) {
             *letter++ = specs[i].letter;
             *letter++ = ':';
@@ -43,11 +44,13 @@ static bool store_option(int code, char **argv, const option_spec *specs) {
             report("--%s is given twice", specs[i].name);
             return false;
         }
-        *specs[i].value = optarg;
+        *specs[i].value = specs[i].is_flag ? "" : optarg;
         return true;
     }
     if (code == ':')
         report("%s needs a value", argv[optind - 1]);
+    else if (optopt >= FIRST_LONG_CODE)
+        report("--%s takes no value", specs[optopt - FIRST_LONG_CODE].name);
     else if (optopt)
         report("%s has no option -%c; see takt --help", argv[0], optopt);
     else
@@ -103,5 +106,5 @@ int options_cron(const char *expression, const char *zone, takt_calendar **calen
     if (status == TAKT_OK)
         return EXIT_SUCCESS;
     report("%s", error);
-    return status == TAKT_INVALID ? EXIT_BAD_INPUT : EXIT_SYSTEM;
+    return exit_status_for(status);
 }

@@ -4,11 +4,12 @@
 
 #include <takt/calendar.h>
 
-/* An option that takes a value. A list of them ends with one that has no name. */
+/* An option. A list of them ends with one that has no name. */
 typedef struct option_spec {
     const char *name;
     char letter;        /* of its short form, or 0 */
     const char **value; /* starts as NULL, and stays so unless the option is given */
+    bool is_flag;       /* it takes no value, and gets ""; it has no short form */
 } option_spec;
 
 typedef enum option_order {

@@ -19,6 +19,12 @@ void report(const char *format, ...) {
     (void)fprintf(stderr, "takt: %s\n", line);
 }
 
+int exit_status_for(takt_status status) {
+    if (status == TAKT_OK)
+        return EXIT_SUCCESS;
+    return status == TAKT_INVALID ? EXIT_BAD_INPUT : EXIT_SYSTEM;
+}
+
 int finish_output(void) {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return EXIT_SUCCESS;

@@ -1,4 +1,5 @@
 /* takt run: runs a command on schedule until a signal says to stop. */
+#include "durable.h"
 #include "instant.h"
 #include "job.h"
 #include "options.h"
@@ -12,7 +13,7 @@
 #include <string.h>
 
 typedef struct run_options {
-    const char *cron, *zone, *every, *name, *retry, *timeout;
+    const char *cron, *zone, *every, *name, *retry, *timeout, *store, *lease;
 } run_options;
 
 static int read_schedule(const run_options *given, takt_calendar **calendar) {
@@ -44,6 +45,11 @@ static bool read_job(const run_options *given, char **command, job *work) {
         report("--name: expected 1 to %d bytes", JOB_MAX_NAME);
         return false;
     }
+    if (given->store ? !given->name : given->lease != NULL) {
+        report(given->store ? "--store needs --name: replicas share the job under that name"
+                            : "--lease needs --store");
+        return false;
+    }
     const char *slash = strrchr(command[0], '/');
     *work = (job){.name = slash ? slash + 1 : command[0], .argv = command, .timeout = TAKT_FOREVER};
     if (given->name)
@@ -54,7 +60,7 @@ static bool read_job(const run_options *given, char **command, job *work) {
 }
 
 static int run_firing(takt_run *run, void *work) {
-    return job_run(work, run, takt_run_wall_due(run));
+    return job_run(work, run, &(firing){.due = takt_run_wall_due(run)});
 }
 
 static void log_event(const takt_event *event, void *unused) {
@@ -62,11 +68,25 @@ static void log_event(const takt_event *event, void *unused) {
     if (event->kind == TAKT_EVENT_MISSED)
         report("%s: firings skipped: %" PRIu64, event->name, event->count);
     /* The job has logged each run's result already. */
-    else if (event->kind != TAKT_EVENT_FAILED && event->kind != TAKT_EVENT_RECOVERED)
+    else if (event->id == 0 ||
+             (event->kind != TAKT_EVENT_FAILED && event->kind != TAKT_EVENT_RECOVERED))
         report("%s: %s", event->name, event->message);
 }
 
-static int serve(takt_calendar *calendar, job *work) {
+static int check_start(takt_status status) {
+    if (status != TAKT_OK)
+        report("cannot start: %s", takt_strerror(status));
+    return status == TAKT_OK ? EXIT_SUCCESS : EXIT_SYSTEM;
+}
+
+static int schedule_locally(takt_pool *pool, takt_calendar *calendar, takt_ns first, job *work) {
+    report("%s: scheduled %s, first at %s", work->name, takt_calendar_text(calendar),
+           instant_format(first, takt_calendar_offset(calendar, first)).text);
+    takt_task task = {.fn = run_firing, .arg = work, .name = work->name};
+    return check_start(takt_schedule_calendar(pool, calendar, &task, NULL));
+}
+
+static int serve(const run_options *given, takt_calendar *calendar, job *work) {
     takt_ns first = takt_calendar_next(calendar, takt_wall_now(NULL));
     if (first == TAKT_FOREVER) {
         report("\"%s\" never fires", takt_calendar_text(calendar));
@@ -77,32 +97,29 @@ static int serve(takt_calendar *calendar, job *work) {
         report("cannot start: %s", strerror(error));
         return EXIT_SYSTEM;
     }
-    report("%s: scheduled %s, first at %s", work->name, takt_calendar_text(calendar),
-           instant_format(first, takt_calendar_offset(calendar, first)).text);
-
     takt_config config = {
         .name = "takt", .threads = 1, .stall_after = TAKT_FOREVER, .on_event = log_event};
-    takt_task task = {.fn = run_firing, .arg = work, .name = work->name};
     takt_pool *pool = NULL;
-    takt_status status = takt_create(&config, &pool);
-    if (status == TAKT_OK)
-        status = takt_schedule_calendar(pool, calendar, &task, NULL);
-    if (status == TAKT_OK)
+    int status = check_start(takt_create(&config, &pool));
+    if (status == EXIT_SUCCESS)
+        status = given->store ? durable_schedule(pool, given->store, given->lease, calendar, work)
+                              : schedule_locally(pool, calendar, first, work);
+    if (status == EXIT_SUCCESS)
         supervisor_wait();
-    else
-        report("cannot start: %s", takt_strerror(status));
     takt_destroy(pool);
-    return status == TAKT_OK ? EXIT_SUCCESS : EXIT_SYSTEM;
+    return status;
 }
 
 int run_main(int argc, char **argv) {
     run_options given = {0};
-    const option_spec specs[] = {{"cron", 0, &given.cron},
-                                 {"zone", 0, &given.zone},
-                                 {"every", 0, &given.every},
-                                 {"name", 0, &given.name},
-                                 {"retry", 0, &given.retry},
-                                 {"timeout", 0, &given.timeout},
+    const option_spec specs[] = {{.name = "cron", .value = &given.cron},
+                                 {.name = "zone", .value = &given.zone},
+                                 {.name = "every", .value = &given.every},
+                                 {.name = "name", .value = &given.name},
+                                 {.name = "retry", .value = &given.retry},
+                                 {.name = "timeout", .value = &given.timeout},
+                                 {.name = "store", .value = &given.store},
+                                 {.name = "lease", .value = &given.lease},
                                  {0}};
     int status = EXIT_SUCCESS;
     char **command = options_read(argc, argv, specs, OPTIONS_FIRST, &status);
@@ -113,7 +130,7 @@ int run_main(int argc, char **argv) {
     job work;
     status = read_schedule(&given, &calendar);
     if (status == EXIT_SUCCESS)
-        status = read_job(&given, command, &work) ? serve(calendar, &work) : EXIT_BAD_INPUT;
+        status = read_job(&given, command, &work) ? serve(&given, calendar, &work) : EXIT_BAD_INPUT;
     takt_calendar_release(calendar);
     return status;
 }

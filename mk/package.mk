@@ -2,7 +2,7 @@
 
 version = $(shell sed -En 's/^.define TAKT_VERSION_(MAJOR|MINOR|PATCH) +//p' include/takt/takt.h | \
                   paste -sd.)
-STORE_PACKAGES := pkg-config libsqlite3-dev libpq-dev
+STORE_PACKAGES := pkg-config libsqlite3-dev libpq-dev libjansson-dev
 
 .PHONY: amalgamation amalgamation-check amalgamation-test package install-test \
         abi-dump abi abi-baseline

@@ -3,8 +3,12 @@ if(CMAKE_CROSSCOMPILING_EMULATOR)
   return()
 endif()
 
-takt_add_test(test_cli SOURCES process.c next.c run.c)
+takt_add_test(test_cli SOURCES process.c next.c run.c store.c)
 add_dependencies(test_cli takt_cli)
 target_compile_definitions(test_cli PRIVATE
   TAKT_COMMAND="$<TARGET_FILE:takt_cli>" TAKT_CLI_VERSION="${PROJECT_VERSION}"
   TEST_SCRATCH="${CMAKE_CURRENT_BINARY_DIR}")
+if(TAKT_SQLITE_FOUND)
+  target_compile_definitions(test_cli PRIVATE
+    TAKT_CLI_STORE $<$<BOOL:${TAKT_JANSSON_FOUND}>:TAKT_CLI_JSON>)
+endif()

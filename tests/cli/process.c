@@ -87,5 +87,6 @@ Suite *test_suite(void) {
     Suite *suite = suite_create("cli");
     suite_add_tcase(suite, next_tests());
     suite_add_tcase(suite, run_tests());
+    suite_add_tcase(suite, store_tests());
     return suite;
 }

@@ -34,5 +34,6 @@ void expect_failure(const char *const *argv, int status, const char *cause);
 
 TCase *next_tests(void);
 TCase *run_tests(void);
+TCase *store_tests(void);
 
 #endif
