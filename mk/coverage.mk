@@ -1,27 +1,37 @@
-# Coverage of src/ by the tests, on both back ends.
+# Coverage of src/ by the tests on both back ends, and by fault injection.
 
-# Assertions are compiled out, and nothing is inlined, so that each branch of the source counts
-# once. The explorer compiles the same lines to other branches, and is left out.
-coverage_options := -DTAKT_ASSERTIONS=OFF -DTAKT_SKIP_TESTS=explore \
-    -DCMAKE_C_FLAGS='-O0 --coverage -fprofile-update=atomic -Dalways_inline=unused' \
-    -DCMAKE_EXE_LINKER_FLAGS=--coverage
+# Assertions are compiled out, and nothing is inlined, so that each branch of the source counts once.
+coverage_options := -DTAKT_ASSERTIONS=OFF -DCMAKE_EXE_LINKER_FLAGS=--coverage \
+    -DCMAKE_C_FLAGS='-O0 --coverage -fprofile-update=atomic -Dalways_inline=unused'
+coverage_options.portable := -DTAKT_PORTABLE=ON
+coverage_runs := linux portable faults
 
-.PHONY: coverage coverage-report
+# Each run has a tree and a trace of its own: gcov numbers the branches of a line differently in the
+# simulated build, and a trace holds them by position.
+define coverage_trace
+gcovr --root . --filter src/ -j $(JOBS) --json $(BUILD)/coverage/$*.json $(BUILD)/coverage/$*
+endef
 
-coverage:
-	$(call need,$(TEST_PACKAGES))
-	$(call build,coverage/linux,$(coverage_options))
-	$(call build,coverage/portable,$(coverage_options) -DTAKT_PORTABLE=ON)
-	find $(BUILD)/coverage -name '*.gcda' -delete
-	$(call run_tests,coverage/linux)
-	$(call run_tests,coverage/portable)
-	@$(MAKE) coverage-report
+.PHONY: coverage $(coverage_runs:%=coverage-%)
 
-coverage-report:
-	$(call need,gcovr)
+coverage: $(coverage_runs:%=coverage-%)
 	@mkdir -p $(BUILD)/coverage/html
-	@gcovr --root . --filter src/ -j $(JOBS) --fail-under-line 95 --fail-under-branch 90 \
+	@gcovr --root . $(coverage_runs:%=--add-tracefile $(BUILD)/coverage/%.json) \
 	    --html-details $(BUILD)/coverage/html/index.html --branches --txt --print-summary \
-	    $(BUILD)/coverage
+	    --fail-under-line 95 --fail-under-branch 90
+
+coverage-linux coverage-portable: coverage-%:
+	$(call need,$(TEST_PACKAGES) gcovr)
+	$(call build,coverage/$*,$(coverage_options) $(coverage_options.$*))
+	find $(BUILD)/coverage/$* -name '*.gcda' -delete
+	$(call run_tests,coverage/$*)
+	$(coverage_trace)
+
+coverage-faults: coverage-%:
+	$(call need,$(TEST_PACKAGES) gcovr)
+	$(call build,coverage/$*,$(coverage_options),faults)
+	find $(BUILD)/coverage/$* -name '*.gcda' -delete
+	$(MAKE) faults proof_tree=coverage/$*
+	$(coverage_trace)
 
 SLOW_CHECKS += coverage

@@ -11,11 +11,12 @@ amalgamation:
 	$(call need,python3)
 	scripts/amalgamate.py $(BUILD)/amalgamation
 
-# Two files that share a static name or a macro build apart, and fail here.
+# Shows what separate files hide: a name or macro that two share, and warnings after inlining.
 amalgamation-check: amalgamation
 	$(call need,$(BUILD_PACKAGES))
-	cd $(BUILD)/amalgamation && for back_end in -UTAKT_PORTABLE -DTAKT_PORTABLE; do \
-	    cc -std=c11 -Wall -Wextra -Wshadow -Werror -fsyntax-only $$back_end takt.c || exit; done
+	cd $(BUILD)/amalgamation && \
+	    cc -std=c11 -Wall -Wextra -Wshadow -Werror -DTAKT_PORTABLE -fsyntax-only takt.c && \
+	    cc -Wall -Wextra -Wshadow -Werror -O2 -DNDEBUG -S -o /dev/null takt.c
 
 amalgamation-test: amalgamation
 	$(call need,$(TEST_PACKAGES))
@@ -41,7 +42,7 @@ abi_libraries := libtakt libtakt-store
 # Only types that the public headers define are kept, so the baseline is blind to internals.
 abi-dump:
 	$(call need,$(BUILD_PACKAGES) $(STORE_PACKAGES) abigail-tools)
-	$(call build,abi,-DBUILD_TESTING=OFF -DCMAKE_C_FLAGS='-O0 -g',takt_shared takt_store_shared)
+	$(call build,abi,-DBUILD_TESTING=OFF -DCMAKE_C_FLAGS='-O0 -g',$(subst -,_,$(abi_libraries:lib%=%_shared)))
 	for library in $(abi_libraries); do \
 	    abidw --headers-dir include/takt --drop-private-types --exported-interfaces-only \
 	        --drop-undefined-syms --no-architecture --no-corpus-path --no-comp-dir-path \
