@@ -18,7 +18,8 @@ size_t tk_text_copy(char *to, size_t size, const char *text) {
 }
 
 void tk_text_name_thread(char *to, size_t size, const char *name, const char *suffix) {
-    size_t length = tk_text_copy(to, size - strnlen(suffix, size - 1), name);
+    size_t reserved = strlen(suffix);
+    size_t length = tk_text_copy(to, reserved < size ? size - reserved : 1, name);
     tk_text_copy(to + length, size - length, suffix);
 }
 

@@ -85,7 +85,7 @@ takt_status takt_cond_wait(takt_cond *cond, takt_lock *lock, takt_run *run, takt
     run = tk_run_or_virtual(run);
     takt_ns deadline = tk_park_deadline(run, timeout);
     /* Queued while it has the lock, it misses no signal of the next holder. */
-    tk_waiter waiter = {.take = NULL};
+    tk_sync_waiter waiter = {.take = NULL};
     tk_sync_enqueue((tk_sync *)cond, &waiter);
     uint64_t reentries = body->reentries;
     body->reentries = 0;

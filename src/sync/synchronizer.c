@@ -47,14 +47,14 @@ static void sync_enter(tk_sync *sync) {
         (uint32_t)atomic_fetch_or_explicit(&sync->word, TK_SYNC_FROZEN, memory_order_acquire);
 }
 
-static void sync_wake_later(tk_sync *sync, tk_waiter *waiter) {
+static void sync_wake_later(tk_sync *sync, tk_sync_waiter *waiter) {
     waiter->next_to_wake = NULL;
     *(sync->to_wake ? &sync->last_to_wake->next_to_wake : &sync->to_wake) = waiter;
     sync->last_to_wake = waiter;
 }
 
 static void sync_leave_after_stragglers(tk_sync *sync) {
-    tk_waiter self = {.take = NULL};
+    tk_sync_waiter self = {.take = NULL};
     sync_wake_later(sync, &self);
     tk_mutex_unlock(&sync->guard);
     tk_park(&self.parker, NULL, TAKT_FOREVER);
@@ -72,17 +72,17 @@ static void sync_leave(tk_sync *sync) {
         sync_leave_after_stragglers(sync);
         return;
     }
-    tk_waiter *waiter = sync->to_wake;
+    tk_sync_waiter *waiter = sync->to_wake;
     sync->to_wake = NULL;
     tk_mutex_unlock(&sync->guard);
     while (waiter) {
-        tk_waiter *next = waiter->next_to_wake;
+        tk_sync_waiter *next = waiter->next_to_wake;
         tk_unpark(&waiter->parker);
         waiter = next;
     }
 }
 
-static void sync_link(tk_sync *sync, tk_waiter *waiter) {
+static void sync_link(tk_sync *sync, tk_sync_waiter *waiter) {
     TK_ASSERT_HELD(&sync->guard);
     waiter->previous = sync->last;
     *(sync->last ? &sync->last->next : &sync->first) = waiter;
@@ -90,7 +90,7 @@ static void sync_link(tk_sync *sync, tk_waiter *waiter) {
     atomic_store_explicit(&sync->waiters, tk_sync_waiters(sync) + 1, memory_order_release);
 }
 
-static void sync_unlink(tk_sync *sync, tk_waiter *waiter) {
+static void sync_unlink(tk_sync *sync, tk_sync_waiter *waiter) {
     TK_ASSERT_HELD(&sync->guard);
     *(waiter->previous ? &waiter->previous->next : &sync->first) = waiter->next;
     *(waiter->next ? &waiter->next->previous : &sync->last) = waiter->previous;
@@ -98,7 +98,7 @@ static void sync_unlink(tk_sync *sync, tk_waiter *waiter) {
 }
 
 /* It publishes nothing: the guard or the unpark that follows does. */
-static bool sync_decide(tk_waiter *waiter, unsigned fate) {
+static bool sync_decide(tk_sync_waiter *waiter, unsigned fate) {
     unsigned expected = SYNC_WAITING;
     return atomic_compare_exchange_strong_explicit(&waiter->fate, &expected, fate,
                                                    memory_order_relaxed, memory_order_relaxed);
@@ -106,7 +106,7 @@ static bool sync_decide(tk_waiter *waiter, unsigned fate) {
 
 /* Lets the first waiter through, or has it compete, or evicts it. True if it was let through. */
 static bool sync_choose_first(tk_sync *sync) {
-    tk_waiter *waiter = sync->first;
+    tk_sync_waiter *waiter = sync->first;
     if (!sync_decide(waiter, SYNC_CHOSEN)) {
         sync_unlink(sync, waiter);
         waiter->evicted = true;
@@ -157,7 +157,7 @@ static void sync_pause(unsigned rounds) {
  * winner lingers, so that a rival who comes straight back is refused and backs off in its turn.
  * Otherwise the two can pass the line to and fro for long without ever meeting, at half the speed.
  */
-static bool sync_spin(tk_sync *sync, const tk_waiter *waiter) {
+static bool sync_spin(tk_sync *sync, const tk_sync_waiter *waiter) {
     for (unsigned pause = TK_SPINS(SYNC_FIRST_PAUSE); pause <= TK_SPINS(SYNC_LAST_PAUSE);
          pause *= 2) {
         sync_pause(pause);
@@ -170,7 +170,7 @@ static bool sync_spin(tk_sync *sync, const tk_waiter *waiter) {
 }
 
 /* The first waiter's attempt, once woken. Until it ends, others stay on their fast paths. */
-static bool sync_compete(tk_sync *sync, tk_waiter *waiter) {
+static bool sync_compete(tk_sync *sync, tk_sync_waiter *waiter) {
     bool won =
         tk_sync_try(sync, waiter->mode, waiter->take, waiter->arg) || sync_spin(sync, waiter);
     sync_enter(sync);
@@ -187,7 +187,7 @@ static bool sync_compete(tk_sync *sync, tk_waiter *waiter) {
     return won;
 }
 
-static void sync_give_up(tk_sync *sync, tk_waiter *waiter) {
+static void sync_give_up(tk_sync *sync, tk_sync_waiter *waiter) {
     sync_enter(sync);
     if (waiter->evicted)
         sync->stragglers--;
@@ -198,13 +198,13 @@ static void sync_give_up(tk_sync *sync, tk_waiter *waiter) {
     sync_leave(sync);
 }
 
-void tk_sync_enqueue(tk_sync *sync, tk_waiter *waiter) {
+void tk_sync_enqueue(tk_sync *sync, tk_sync_waiter *waiter) {
     sync_enter(sync);
     sync_link(sync, waiter);
     sync_leave(sync);
 }
 
-takt_status tk_sync_await(tk_sync *sync, tk_waiter *waiter, takt_run *run, takt_ns deadline) {
+takt_status tk_sync_await(tk_sync *sync, tk_sync_waiter *waiter, takt_run *run, takt_ns deadline) {
     for (;;) {
         takt_status status = tk_park_or_warn(&waiter->parker, run, deadline);
         if (status != TAKT_OK) {
@@ -235,7 +235,7 @@ takt_status tk_sync_acquire_slow(tk_sync *sync, takt_sync_mode mode, takt_sync_r
     if (timeout <= 0)
         return sync_try_with_guard(sync, mode, take, arg, run);
     takt_ns deadline = tk_park_deadline(run, timeout);
-    tk_waiter waiter = {.take = take, .arg = arg, .mode = mode};
+    tk_sync_waiter waiter = {.take = take, .arg = arg, .mode = mode};
     bool competes = !sync->fair && mode == TAKT_EXCLUSIVE;
     if (competes) {
         waiter.chances = SYNC_CHANCES;

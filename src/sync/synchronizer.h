@@ -20,7 +20,7 @@
 #define TK_SYNC_QUEUED (UINT64_C(1) << 33) /* there are waiters, and the first is not competing */
 
 /* Lives on the stack of the thread that waits. Zero all but the first three fields. */
-typedef struct tk_waiter {
+typedef struct tk_sync_waiter {
     takt_sync_rule take; /* constant. NULL: only tk_sync_admit lets it through */
     void *arg;           /* constant */
     takt_sync_mode mode; /* constant */
@@ -28,20 +28,20 @@ typedef struct tk_waiter {
     bool evicted;        /* guard */
     atomic_uint fate;
     tk_parker parker;
-    struct tk_waiter *previous, *next; /* guard */
-    struct tk_waiter *next_to_wake;    /* guard, then whoever took the list */
-} tk_waiter;
+    struct tk_sync_waiter *previous, *next; /* guard */
+    struct tk_sync_waiter *next_to_wake;    /* guard, then whoever took the list */
+} tk_sync_waiter;
 
 typedef struct TK_OVERLAY tk_sync {
     _Atomic uint64_t word;
     tk_mutex guard;
-    atomic_uint waiters;     /* written under guard */
-    uint32_t state;          /* guard: the working copy, while the word is frozen */
-    uint32_t stragglers;     /* guard: evicted waiters that have yet to come for the guard */
-    tk_waiter *first, *last; /* guard */
-    tk_waiter *to_wake, *last_to_wake; /* guard */
-    bool competing;                    /* guard: the first waiter has been woken to compete */
-    bool fair;                         /* constant */
+    atomic_uint waiters;          /* written under guard */
+    uint32_t state;               /* guard: the working copy, while the word is frozen */
+    uint32_t stragglers;          /* guard: evicted waiters that have yet to come for the guard */
+    tk_sync_waiter *first, *last; /* guard */
+    tk_sync_waiter *to_wake, *last_to_wake; /* guard */
+    bool competing;                         /* guard: the first waiter has been woken to compete */
+    bool fair;                              /* constant */
 } tk_sync;
 
 void tk_sync_init(tk_sync *sync, uint32_t state, takt_fairness fairness);
@@ -54,8 +54,8 @@ bool tk_sync_release_slow(tk_sync *sync, takt_sync_rule give, void *arg);
 void tk_sync_settle_slow(tk_sync *sync);
 
 /* A wait in two halves, for a condition, which gives up its lock in between. */
-void tk_sync_enqueue(tk_sync *sync, tk_waiter *waiter);
-takt_status tk_sync_await(tk_sync *sync, tk_waiter *waiter, takt_run *run, takt_ns deadline);
+void tk_sync_enqueue(tk_sync *sync, tk_sync_waiter *waiter);
+takt_status tk_sync_await(tk_sync *sync, tk_sync_waiter *waiter, takt_run *run, takt_ns deadline);
 /* Lets the first `count` waiters through. They must have no rule. */
 void tk_sync_admit(tk_sync *sync, uint32_t count);
 
