@@ -52,7 +52,8 @@ abi-dump:
 
 abi: abi-dump
 	for library in $(abi_libraries); do \
-	    abidiff --no-added-syms abi/$$library.abi $(BUILD)/abi/$$library.abi || exit; done
+	    abidiff --no-added-syms --suppressions abi/ignore.txt \
+	        abi/$$library.abi $(BUILD)/abi/$$library.abi || exit; done
 	tests/install/old-binary.sh $(BUILD)/abi/src
 	@echo "abi: $$(cat abi/*.abi | grep -c '<elf-symbol ') functions are as in the baseline"
 
