@@ -44,5 +44,8 @@ if(TAKT_SQLITE_FOUND AND TAKT_PQ_FOUND)
     POSTGRES_SCRIPT="${PROJECT_SOURCE_DIR}/scripts/postgres.sh")
 endif()
 
+add_executable(bench-sharing EXCLUDE_FROM_ALL sharing.c)
+target_link_libraries(bench-sharing PRIVATE bench-measure takt)
+
 get_property(manifest GLOBAL PROPERTY BENCH_MANIFEST)
 file(GENERATE OUTPUT manifest.tsv CONTENT "${manifest}")

@@ -33,3 +33,11 @@ bench-test:
 	python3 -m unittest discover -q -s bench/driver
 
 QUICK_CHECKS += bench-test
+
+.PHONY: bench-sharing
+bench-sharing:
+	$(call need,$(BUILD_PACKAGES) pkg-config python3 valgrind)
+	@$(call build,bench,-DBUILD_TESTING=OFF -DTAKT_BENCH=ON,bench-sharing)
+	@python3 bench/sharing.py $(BUILD)/bench/bench/bench-sharing
+
+SLOW_CHECKS += bench-sharing

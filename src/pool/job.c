@@ -306,7 +306,8 @@ static void job_go_on(takt_run *run, tk_verdict verdict) {
         tk_life_return_permit(shard, task);
     switch (verdict.reason) {
     case TK_BY_PERIOD:
-        tk_task_change(task, 0, run->detail->rules.timetabled ? TK_ON_TABLE : 0);
+        if (run->detail && run->detail->rules.timetabled)
+            tk_task_change(task, 0, TK_ON_TABLE);
         break;
     case TK_BY_SETUP:
         /* An inline loop keeps its place in the order, so that no overdue task comes between. */
@@ -374,7 +375,7 @@ static void job_run(tk_runner *runner) {
         atomic_store(&run->stall_at, run->limit_at);
         tk_watch_by(run->pool, run->limit_at);
     }
-    job_call(runner, TK_UNLIKELY(run->is_setup) ? detail->loop.setup : run->task->fn);
+    job_call(runner, detail && TK_UNLIKELY(run->is_setup) ? detail->loop.setup : run->task->fn);
     if (detail && TK_UNLIKELY(detail->rules.loop))
         job_step_quickly(runner);
     if (detail && TK_UNLIKELY(detail->rules.timetabled))

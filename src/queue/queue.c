@@ -1,7 +1,7 @@
 #include "queue/queue.h"
 
 #define QUEUE_CASCADE_STEP (TK_WHEEL_LARGE / 4 + 1)
-#define QUEUE_PREFETCH     16
+#define QUEUE_PREFETCH     TK_TUNED(16, 2)
 #define QUEUE_TICK         (INT64_C(1) << TK_WHEEL_TICK_BITS)
 
 void tk_queue_init(tk_queue *queue, takt_ns now) {
