@@ -276,14 +276,15 @@ static void drive(void) {
     model *m = &w.model;
     takt_ns time = w.unit * below(12);
     const task *t = some_task();
-    const group *g = some_group();
+    group *g = some_group();
     w.horizon = m->now + time;
     if (t && one_in(5)) {
         wait_for_task(t, time);
     } else if (g && one_in(10)) {
         trace("wait for group %d, %lld", (int)(g - m->groups), (long long)time);
+        g->refilled = false;
         takt_status status = takt_wait(w.pool, g->id, time, NULL);
-        finish_wait(status, model_live(m, g, true) == 0);
+        finish_wait(status, model_live(m, g, true) == 0 || g->refilled);
     } else if (one_in(10)) {
         trace("await %lld", (long long)time);
         takt_status status = takt_await(w.pool, time);

@@ -64,6 +64,8 @@ unsigned model_admission(const model *m, const group *into) {
 }
 
 void model_accept(model *m, task *t) {
+    if (t->group && model_live(m, t->group, true) == 0)
+        t->group->refilled = true;
     takt_ns delay = t->options.delay;
     place(m, t, t->options.flags & TAKT_ABSOLUTE ? delay : later_by(m->now, delay), false);
     t->armed_from = m->order;

@@ -20,6 +20,7 @@ typedef enum phase {
 typedef struct group {
     takt_id id;
     bool cancelled;
+    bool refilled; /* was empty and took a member, which may have ended a wait */
 } group;
 
 /* What the run under way has asked for. */

@@ -192,7 +192,7 @@ TEST(observer_gets_a_record_of_each_run_and_is_released_last) {
                      "a:10,10,35,m0,e2!,'run 1 failed' a:30,35,35,m1,e4,'' a:end released");
 }
 
-TEST(observer_sees_steps_but_not_setup) {
+TEST(observer_sees_steps_but_no_setup_that_succeeds) {
     OK(takt_add_observer(pool, note_record, NULL, &a.id));
     SPAWN(a, .period = 10);
     advance(10);
