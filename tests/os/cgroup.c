@@ -116,7 +116,10 @@ static const tree broken[] = {
     {64, V2_MOUNT, "0::/\n", {{"cg/cpu.max", ""}}},
     {64, V2_MOUNT, "0::/\n", {{"cg/cpu.max", "100000 0\n"}}},
     {64, V1_MOUNT, "4:cpu:/\n", {{"cg/cpu.cfs_quota_us", "100000\n"}}},
-    {1, "\nnonsense\n1 2 - cgroup2\n1 - cgroup\n" V2_MOUNT, "0::/\n", {{"cg/cpu.max", "1 1\n"}}},
+    {1,
+     "\nnonsense\n1 2 - cgroup2 none rw\n1 - cgroup\n" V2_MOUNT,
+     "0::/\n",
+     {{"cg/cpu.max", "1 1\n"}}},
 };
 
 TEST_EACH(what_is_missing_or_garbled_sets_no_limit, COUNT(broken)) {

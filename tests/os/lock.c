@@ -1,5 +1,6 @@
-/* Sleeping on a word, and the mutex built on that. */
+/* Sleeping on a word, and the two locks built on that. */
 #include "os/mutex.h"
+#include "os/turnstile.h"
 #include "support/cases.h"
 #include "support/real.h"
 
@@ -72,4 +73,44 @@ TEST(mutex_excludes_and_wakes_every_sleeper) {
     for (size_t i = 0; i < COUNT(threads); i++)
         join_thread(threads[i]);
     ck_assert_int_eq(guarded, 80000);
+}
+
+static tk_turnstile turnstile;
+
+TEST(try_takes_only_a_free_turnstile) {
+    ck_assert(!tk_turnstile_is_held(&turnstile));
+    ck_assert(tk_turnstile_try(&turnstile));
+    ck_assert(!tk_turnstile_try(&turnstile));
+    ck_assert(tk_turnstile_is_held(&turnstile));
+    tk_turnstile_unlock(&turnstile);
+    ck_assert(tk_turnstile_try(&turnstile));
+}
+
+static void *add_behind_the_turnstile(void *arg) {
+    for (int i = 0; i < 20000; i++) {
+        tk_turnstile_lock(&turnstile);
+        int before = guarded;
+        if (i % 2000 == 0)
+            nap(100 * TAKT_US);
+        guarded = before + 1;
+        tk_turnstile_unlock(&turnstile);
+        if (i % 100 == 0)
+            tk_turnstile_give_way(&turnstile);
+    }
+    return arg;
+}
+
+TEST(turnstile_excludes_and_lets_every_sleeper_through) {
+    pthread_t threads[4];
+    tk_turnstile_lock(&turnstile);
+    for (size_t i = 0; i < COUNT(threads); i++)
+        threads[i] = start_thread(add_behind_the_turnstile, NULL);
+    EVENTUALLY(turnstile.sleepers == COUNT(threads));
+    nap(3 * TAKT_MS);
+    ck_assert_int_eq(guarded, 0);
+    tk_turnstile_unlock(&turnstile);
+    for (size_t i = 0; i < COUNT(threads); i++)
+        join_thread(threads[i]);
+    ck_assert_int_eq(guarded, 80000);
+    ck_assert(turnstile.sleepers == 0 && turnstile.waiters == 0);
 }

@@ -49,6 +49,17 @@ TEST(fail_cuts_its_message_and_never_returns_zero) {
     ck_assert_uint_eq(strspn(outcome.message, "0"), 127);
 }
 
+static int fail_in_euros(takt_run *run, void *arg) {
+    (void)arg;
+    return takt_fail(run, 1, "%0125d\xe2\x82\xac", 0);
+}
+
+TEST(fail_never_cuts_a_character_in_two) {
+    OK(takt_submit(pool, fail_in_euros, NULL, NULL));
+    advance(0);
+    ck_assert_uint_eq(strlen(nth_event(TAKT_EVENT_FAILED, 0)->message), 125);
+}
+
 static int wrap_the_message(takt_run *run, void *arg) {
     (void)arg;
     takt_fail(run, 1, "refused");

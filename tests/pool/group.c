@@ -34,6 +34,15 @@ TEST(cancelled_group_refuses_new_members) {
     EXPECT_JOURNAL("a:end");
 }
 
+TEST(cancel_reaches_every_member_of_a_large_group) {
+    takt_task task = {.fn = nothing, .group = new_group(0)};
+    for (task.delay = 0; task.delay < 1000; task.delay++)
+        OK(takt_schedule(pool, &task, NULL));
+    OK(takt_cancel(pool, task.group));
+    ck_assert_uint_eq(counts().cancelled, 1000);
+    ck_assert_int_eq(inspect(task.group).state, TAKT_GONE);
+}
+
 TEST(group_that_empties_stays_open_and_is_no_task) {
     REOPEN(.driver = TAKT_VIRTUAL, .max_tasks = 1);
     takt_id group = new_group(1);
@@ -78,6 +87,31 @@ TEST_EACH(member_may_cancel_its_group_but_not_wait_for_it, 3) {
     join(own_group);
     ck_assert(a.seen[0].interrupted);
     ck_assert_int_eq(a.outcome.state, TAKT_CANCELLED);
+}
+
+static takt_id awaited;
+
+static void wait_in_vain(takt_run *run) {
+    GIVES(takt_wait(takt_run_pool(run), awaited, TAKT_HOUR, NULL), TAKT_DEADLOCK);
+}
+
+TEST(member_cannot_wait_for_one_that_its_own_run_holds_back) {
+    REOPEN(.threads = 2);
+    takt_id group = new_group(1);
+    SCHEDULE(b, .delay = TAKT_HOUR, .group = group);
+    awaited = b.id;
+    PLAN(a, {.call = wait_in_vain});
+    SCHEDULE(a, .group = group);
+    join(a.id);
+}
+
+TEST(only_worker_cannot_wait_for_a_group_of_tasks) {
+    REOPEN(.threads = 1);
+    awaited = new_group(0);
+    SCHEDULE(b, .delay = TAKT_HOUR, .group = awaited);
+    PLAN(a, {.call = wait_in_vain});
+    SCHEDULE(a, .delay = 0);
+    join(a.id);
 }
 
 TEST(members_past_the_limit_wait_in_order_and_hold_no_worker) {

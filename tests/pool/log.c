@@ -72,6 +72,16 @@ TEST(control_characters_are_escaped_and_other_text_stays_as_it_is) {
     ck_assert_ptr_null(strstr(text, "\xc2\x9b"));
 }
 
+TEST(bytes_that_are_not_utf8_are_escaped_and_wide_characters_are_not) {
+    open_with_no_handler((takt_config){.driver = TAKT_VIRTUAL});
+    const char *wide = "\xe2\x82\xac \xf0\x9f\x95\x90 \xc2\xa3";
+    OK(takt_raise(pool, TAKT_EVENT_FAILED, 1, wide, 1, "\x9b \xff \xc3\n \xe3\x81", 1));
+    const char *text = captured();
+    expect_one_clean_line(text);
+    EXPECT_IN(text, wide);
+    ck_assert_ptr_null(strpbrk(text, "\x9b\xff\xc3\xe3\x81"));
+}
+
 TEST_EACH(very_long_texts_still_give_one_line_with_the_message, 2) {
     static char name[5000], message[5000];
     memset(name, _i ? '\n' : 'n', sizeof name - 1);
@@ -140,6 +150,21 @@ TEST(allowance_returns_after_ten_seconds) {
     const char *text = captured();
     EXPECT_IN(text, "later");
     expect_folded(text, 100);
+}
+
+TEST(last_line_about_a_task_that_flaps_tells_its_present_state) {
+    open_with_no_handler((takt_config){.driver = TAKT_VIRTUAL});
+    for (int i = 0; i < 1000; i++) {
+        OK(takt_raise(pool, TAKT_EVENT_RECOVERED, 1, "link", 0, "", 1));
+        OK(takt_raise(pool, TAKT_EVENT_FAILED, 1, "link", 1, "down", 1));
+    }
+    OK(takt_raise(pool, TAKT_EVENT_RECOVERED, 1, "link", 0, "", 1));
+    destroy();
+    const char *text = captured();
+    ck_assert_int_lt(occurrences(text, "\n"), 100);
+    for (const char *down; (down = strstr(text, "down"));)
+        text = down + 1;
+    EXPECT_IN(text, "recovered");
 }
 
 TEST(flood_of_different_one_shots_is_folded_too) {

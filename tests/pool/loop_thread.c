@@ -50,6 +50,18 @@ TEST(arm_starts_and_wakes_a_loop_but_never_interrupts_a_step) {
     ck_assert_int_eq(a.unblocks, 0);
 }
 
+TEST(loop_with_no_period_heeds_what_each_step_asks_for) {
+    REOPEN(.threads = 1);
+    PLAN(a, {0}, {.again = 2 * TAKT_MS}, {0}, {.arm = 2 * TAKT_MS}, {0}, {.interrupt = true}, {0},
+         {.error = 1});
+    SPAWN(a, .on_failure = TAKT_STOP);
+    join(a.id);
+    EXPECT_JOURNAL("a:setup a a a a a a a a a:failed a:teardown a:gave_up a:end");
+    ck_assert_int_ge(a.seen[2].start - a.seen[1].start, 2 * TAKT_MS);
+    ck_assert_int_ge(a.seen[4].start - a.seen[3].start, 2 * TAKT_MS);
+    ck_assert(a.seen[5].interrupted && !a.seen[6].interrupted);
+}
+
 TEST(loop_with_no_period_obeys_a_pause_and_a_cancel) {
     static atomic_int steps;
     REOPEN(.threads = 1);

@@ -59,6 +59,27 @@ TEST(child_leaves_the_descriptor_of_its_parent_alone) {
     ck_assert(readable(takt_fd(pool), 0));
 }
 
+static pid_t forked = -1;
+
+static void fork_in_a_run(takt_run *run) {
+    (void)run;
+    forked = fork();
+}
+
+TEST(child_that_a_run_forks_leaves_the_poll_and_runs_no_other_task) {
+    REOPEN(.driver = TAKT_POLLED);
+    PLAN(a, {.call = fork_in_a_run});
+    schedule_plain(&a, 0);
+    schedule_plain(&b, 0);
+    (void)takt_poll(pool, NULL);
+    if (forked == 0)
+        _exit(b.runs);
+    int status;
+    ck_assert_int_eq(waitpid(forked, &status, 0), forked);
+    ck_assert_int_eq(status, 0);
+    ck_assert_int_eq(b.runs, 1);
+}
+
 /* ---- TAKT_HALT ------------------------------------------------------------------------------ */
 
 static void tell(const takt_event *event, void *user) {

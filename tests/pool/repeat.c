@@ -148,6 +148,16 @@ TEST(jitter_puts_off_the_start_and_is_left_out_of_due_in) {
     OK(takt_cancel(pool, a.id));
 }
 
+TEST(start_that_arm_placed_has_jitter_too) {
+    REOPEN(.driver = TAKT_POLLED);
+    SCHEDULE(a, .delay = TAKT_HOUR, .jitter = JITTER);
+    OK(takt_arm(pool, a.id, 0));
+    OK(takt_poll(pool, NULL));
+    ck_assert_int_eq(a.runs, 0);
+    ck_assert_int_le(inspect(a.id).due_in, 0);
+    OK(takt_cancel(pool, a.id));
+}
+
 static takt_ns jittered[40];
 static atomic_size_t observed;
 

@@ -64,6 +64,8 @@ TEST(refused_timetable_is_not_released) {
     for (size_t i = 0; i < COUNT(not_for_timetables); i++)
         GIVES(probe_follow(&a, not_for_timetables[i], from(100)), TAKT_INVALID);
     GIVES(probe_follow(&a, (takt_task){0}, from(TAKT_FOREVER)), TAKT_INVALID);
+    GIVES(probe_follow(&a, (takt_task){0}, from(-1)), TAKT_INVALID);
+    GIVES(takt_schedule_timetable(pool, NULL, &(takt_timetable){0}, NULL), TAKT_INVALID);
     GIVES(takt_schedule_timetable(pool, &(takt_task){.fn = nothing}, NULL, NULL), TAKT_INVALID);
     OK(takt_shutdown(pool, TAKT_KEEP_DUE));
     GIVES(probe_follow(&a, (takt_task){0}, from(100)), TAKT_SHUT_DOWN);
@@ -136,6 +138,17 @@ TEST(hourly_task_fires_once_an_hour_while_the_clock_loses_time) {
     ck_assert_int_eq(a.runs, 24);
     for (int i = 0; i < 24; i++)
         ck_assert_int_eq(a.seen[i].wall_due, (i + 1) * TAKT_HOUR);
+}
+
+static takt_ns stand_still(void *context, takt_ns after) {
+    (void)context;
+    return after;
+}
+
+TEST(timetable_that_does_not_move_on_fires_once_and_ends) {
+    OK(probe_follow(&a, (takt_task){0}, (takt_timetable){.next = stand_still, .first = 10}));
+    advance(100);
+    EXPECT_JOURNAL("a@10 a:end");
 }
 
 TEST(long_run_misses_firings) {

@@ -100,6 +100,25 @@ TEST_EACH(cancel_of_a_plain_task_wakes_wait_and_await, 4) {
     join_thread(thread);
 }
 
+static void ignore_end(void *arg, const takt_outcome *outcome) {
+    (void)arg;
+    (void)outcome;
+}
+
+TEST(every_on_end_of_a_stream_of_cancels_can_be_waited_for) {
+    REOPEN(.threads = 1);
+    takt_task task = {.fn = nothing, .on_end = ignore_end, .delay = TAKT_HOUR};
+    for (int i = 1; i <= 500; i++) {
+        takt_id id;
+        OK(takt_schedule(pool, &task, &id));
+        OK(takt_cancel(pool, id));
+        if (i % 10 == 0)
+            join(id);
+    }
+    OK(takt_await(pool, PATIENCE));
+    ck_assert_uint_eq(counts().cancelled, 500);
+}
+
 static void linger(void) {
     d.released = true;
     EVENTUALLY(a.released);
