@@ -33,6 +33,25 @@ START_TEST(a_cancelled_run_hands_its_occurrence_back) {
     ck_assert_uint_eq(count_events(TAKT_EVENT_FAILED), 0);
 }
 
+/* The cancel comes first before the run starts, and then while the claim is under way. */
+START_TEST(a_claim_that_is_cancelled_before_its_run_costs_no_attempt) {
+    local_open_with((takt_config){.driver = TAKT_POLLED}, (takt_store_config){0});
+    takt_id id = add_job(&plan, (takt_task){0});
+    make_due(1);
+    AWAIT(probe_is_waiting());
+    if (_i == 1)
+        database_lock();
+    takt_poll(pool, NULL); /* the probe */
+    AWAIT(_i == 1 || sql("SELECT token FROM takt_jobs") == 1);
+    takt_sleep(NULL, 20 * TAKT_MS);
+    takt_cancel(pool, id);
+    if (_i == 1)
+        database_unlock();
+    local_close();
+    ck_assert_int_eq(plan.runs, 0);
+    ck_assert_int_eq(sql("SELECT count(owner) + sum(attempts) FROM takt_jobs WHERE due = 1"), 0);
+}
+
 START_TEST(a_cancelled_run_that_completes_is_recorded) {
     plan.deaf = true;
     takt_id id = start_held_run((takt_store_config){0}, (takt_task){0});
@@ -167,6 +186,7 @@ void add_lifetime_tests(TCase *tests) {
     tcase_add_test(tests, renewal_goes_on_while_the_pool_is_destroyed);
     if (on_postgres()) /* the rest reach no other statement */
         return;
+    tcase_add_loop_test(tests, a_claim_that_is_cancelled_before_its_run_costs_no_attempt, 0, 2);
     tcase_add_test(tests, a_cancelled_run_that_completes_is_recorded);
     tcase_add_loop_test(tests, a_retry_that_shutdown_prevents_is_left_to_another_replica, 0, 2);
     tcase_add_test(tests, a_store_outlives_its_pool_harmlessly);

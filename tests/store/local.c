@@ -114,3 +114,10 @@ void await_finished(void) {
 void steal_lease(void) {
     sql("UPDATE takt_jobs SET token = token + 1, owner = 'thief', lease_until = %" PRId64, RARELY);
 }
+
+/* The store's loops count as pending too until they have begun. */
+bool probe_is_waiting(void) {
+    takt_counts counts;
+    takt_count(pool, &counts);
+    return counts.running == 2 && counts.pending == 2;
+}

@@ -44,6 +44,8 @@ takt_id add_job(script *plan, takt_task task);
 void make_due(takt_ns due);
 /* Waits until no job is due. */
 void await_finished(void);
+/* In a polled pool with one job. */
+bool probe_is_waiting(void);
 /* Does to the rows what another replica's claim would. */
 void steal_lease(void);
 

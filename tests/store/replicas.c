@@ -118,7 +118,7 @@ START_TEST(periods_in_which_all_were_down_become_one_run) {
     assert_each_occurrence_started_once();
 }
 
-/* With the default of three attempts, and with one. */
+/* With three attempts, and with one. */
 START_TEST(an_occurrence_that_crashes_every_time_is_given_up) {
     uint64_t limit = _i == 0 ? 3 : 1;
     replica_plan plan = {.period = PERIOD, .max_attempts = limit, .work = WORK_CRASH};

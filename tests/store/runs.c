@@ -121,6 +121,33 @@ START_TEST(nothing_but_a_claim_runs_the_job) {
     ck_assert_int_eq(plan.runs, 1);
 }
 
+/* With the default, and with at-most-once. */
+START_TEST(an_occurrence_is_given_up_only_past_its_last_attempt) {
+    int limit = _i == 0 ? 3 : 1;
+    local_open((takt_store_config){.max_attempts = (uint64_t)_i});
+    add_job(&plan, (takt_task){0});
+    sql("UPDATE takt_jobs SET due = 1, attempts = %d", limit - 1);
+    await_finished();
+    ck_assert_int_eq(plan.runs, 1);
+    sql("UPDATE takt_jobs SET due = 2, attempts = %d", limit);
+    await_finished();
+    await_event(TAKT_EVENT_GAVE_UP, _i == 0 ? "3 attempts did not" : "1 attempt did not");
+    local_close();
+    ck_assert_int_eq(plan.runs, 1);
+}
+
+START_TEST(a_retry_waits_as_long_as_the_task_says) {
+    local_open((takt_store_config){0});
+    add_job(&plan, (takt_task){.retry = {.times = 70, .first = 1, .max = TAKT_MS}});
+    plan.failures = 70;
+    takt_ns began = takt_now(NULL);
+    make_due(1);
+    await_finished();
+    ck_assert_int_ge(takt_now(NULL) - began, 50 * TAKT_MS); /* 2^20 ns is past the cap */
+    local_close();
+    ck_assert_int_eq(plan.runs, 71);
+}
+
 START_TEST(a_run_that_times_out_has_failed) {
     local_open((takt_store_config){0});
     add_job(&plan, (takt_task){.timeout = 10 * TAKT_MS});
@@ -179,7 +206,7 @@ START_TEST(a_claim_that_no_worker_takes_up_is_handed_back_and_costs_no_attempt) 
     local_open_with((takt_config){.driver = TAKT_POLLED}, (takt_store_config){.max_attempts = 1});
     add_job(&plan, (takt_task){0});
     make_due(1);
-    AWAIT(pending_tasks() >= 2);
+    AWAIT(probe_is_waiting());
     takt_poll(pool, NULL);
     AWAIT(sql("SELECT count(*) FROM takt_jobs WHERE token = 1 AND owner IS NULL") == 1);
     ck_assert_int_eq(plan.runs, 0);
@@ -269,6 +296,8 @@ void add_run_tests(TCase *tests) {
     tcase_add_test(tests, a_plain_run_has_no_claim);
     tcase_add_test(tests, stop_on_failure_ends_the_task_after_its_last_retry);
     tcase_add_test(tests, nothing_but_a_claim_runs_the_job);
+    tcase_add_loop_test(tests, an_occurrence_is_given_up_only_past_its_last_attempt, 0, 2);
+    tcase_add_test(tests, a_retry_waits_as_long_as_the_task_says);
     tcase_add_test(tests, a_run_that_times_out_has_failed);
     tcase_add_test(tests, jitter_puts_off_the_claim);
     tcase_add_loop_test(tests, a_job_is_claimed_only_when_it_can_run_at_once, 0, 2);
