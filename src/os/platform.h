@@ -16,6 +16,16 @@
 
 #define TK_CACHE_LINE 64
 
+/* Starts to fetch a line that is about to be written. On x86 the builtin asks only to read it,
+ * and taking it from another core then needs a second round trip. */
+static inline void tk_prefetch_to_write(const void *address) {
+#ifdef __x86_64__
+    __asm__("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 #define TK_LIKELY(x)   __builtin_expect(!!(x), 1)
 #define TK_UNLIKELY(x) __builtin_expect(!!(x), 0)
 /* For the few functions of the schedule and cancel path that constant arguments shrink. */

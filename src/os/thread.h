@@ -29,6 +29,7 @@ typedef struct tk_local {
     uint64_t sequence;      /* orders its ties, across shards */
     uint64_t serial;        /* names it to locks, even once it has died; 0: not drawn yet */
     unsigned ticket;        /* picks its shard; 0: not drawn yet */
+    bool aside;             /* its work for now goes to its second shard */
 } tk_local;
 
 #ifdef TK_SIMULATED

@@ -121,7 +121,7 @@ void tk_admit_detail(tk_shard *shard, tk_slot slot, const tk_plan *plan, takt_id
 }
 
 static takt_status admit_group(takt_pool *pool, tk_group *group, takt_id *id) {
-    tk_shard *shard = tk_shard_mine(pool);
+    tk_shard *shard = tk_shard_mine(pool, false);
     tk_shard_lock(shard);
     takt_status status = admit_make_room(shard);
     if (status == TAKT_OK) {

@@ -31,7 +31,8 @@ void tk_admit_detail(tk_shard *shard, tk_slot slot, const tk_plan *plan, takt_id
 
 /* The detail is the task's if it is accepted, and still the caller's if not. */
 static TK_ALWAYS_INLINE takt_status tk_admit(takt_pool *pool, const tk_plan *plan, takt_id *id) {
-    tk_shard *shard = plan->group ? tk_shard_of(pool, plan->group) : tk_shard_mine(pool);
+    bool for_now = plan->due <= plan->now;
+    tk_shard *shard = plan->group ? tk_shard_of(pool, plan->group) : tk_shard_mine(pool, for_now);
     tk_queue *queue = &shard->queue;
     bool labelled = plan->bits & (TK_NAMED | TK_HAS_END);
     tk_shard_lock(shard);
@@ -43,6 +44,8 @@ static TK_ALWAYS_INLINE takt_status tk_admit(takt_pool *pool, const tk_plan *pla
             return status;
         }
     }
+    if (for_now)
+        tk_shard_step_aside(shard);
     tk_slot slot = tk_queue_take_slot(queue);
     tk_task *task = tk_shard_task(shard, slot);
     task->node.bits = (uint16_t)plan->bits;

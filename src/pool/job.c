@@ -111,14 +111,16 @@ void tk_job_begin(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now)
 /* While one job runs, fetches what the next in its lane will touch. A wrong guess does no harm. */
 static inline void job_prefetch(const tk_shard *shard, tk_slot slot) {
     const tk_task *task = tk_shard_task(shard, slot);
-    __builtin_prefetch(tk_shard_task(shard, task->node.next), 1);
+    tk_slot ahead = tk_slot_ahead(&shard->queue.slots, slot, task->node.next);
+    tk_prefetch_to_write(tk_shard_task(shard, task->node.next));
+    tk_prefetch_to_write(tk_shard_task(shard, ahead));
     __builtin_prefetch(task->arg);
     if (task->detail) {
-        __builtin_prefetch(task->detail, 1);
+        tk_prefetch_to_write(task->detail);
         __builtin_prefetch(&task->detail->rules.retry);
     }
     if (tk_task_has(task, TK_HAS_END))
-        __builtin_prefetch(tk_shard_label(shard, slot), 1);
+        tk_prefetch_to_write(tk_shard_label(shard, slot));
 }
 
 bool tk_job_take(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now) {

@@ -62,14 +62,21 @@ void tk_shard_init(tk_shard *shard, takt_pool *pool, unsigned index);
 void tk_shard_free(tk_shard *shard);
 void tk_detail_free(tk_detail *detail);
 
-/* The calling thread's shard. */
-static inline tk_shard *tk_shard_mine(takt_pool *pool) {
+/* The calling thread's shard. For a stream of work for now it has two, and fills one while a worker
+ * empties the other: see tk_shard_step_aside. */
+static inline tk_shard *tk_shard_mine(takt_pool *pool, bool for_now) {
     tk_local *self = tk_self();
     if (TK_UNLIKELY(!self->ticket))
         self->ticket =
             atomic_fetch_add_explicit(&pool->tickets, 1, memory_order_relaxed) | 1U << 31;
-    return &pool->shards[self->ticket &
-                         atomic_load_explicit(&pool->shard_mask, memory_order_relaxed)];
+    unsigned index = self->ticket ^ (for_now && self->aside ? pool->shard_count / 2 : 0);
+    return &pool->shards[index & atomic_load_explicit(&pool->shard_mask, memory_order_relaxed)];
+}
+
+/* Taking turns with a quick worker, job by job, would cost more than the jobs do. */
+static inline void tk_shard_step_aside(const tk_shard *shard) {
+    if (shard->quick_worker)
+        tk_self()->aside ^= true;
 }
 
 /* Some shard, even for an id that was never issued. */

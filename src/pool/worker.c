@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 /* A stint ends after this many jobs or this long, so that no shard starves. */
-#define WORKER_STINT_JOBS TK_TUNED(64, 3)
+#define WORKER_STINT_JOBS TK_TUNED(2048, 3)
 #define WORKER_STINT_TIME (100 * TAKT_US)
 /* After a longer job, others are worth waking for whatever else is due. */
 #define WORKER_SHORT_JOB (20 * TAKT_US)
@@ -26,6 +26,7 @@ typedef struct worker_state {
     const tk_shard *spared; /* left to a quicker worker, until this one has rested */
     takt_ns foreseen;       /* the first due time when it last began to rest */
     bool eager;             /* work has been arriving within moments */
+    bool streaming;         /* its last stint was of several quick jobs, so it lets more gather */
     bool long_job;          /* its last job was not short */
 } worker_state;
 
@@ -111,6 +112,7 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
         if (atomic_load_explicit(&pool->idle.surplus, memory_order_relaxed))
             break;
     }
+    self->streaming = quick && jobs > 1;
     if (shard->quick_worker == self)
         shard->quick_worker = NULL;
     bool unfinished = tk_shard_plan(shard, now) <= now && !self->spared;
@@ -126,7 +128,7 @@ static bool worker_spin(worker_state *self, takt_ns now) {
         return false;
     takt_ns until = now + WORKER_SPIN;
     for (unsigned round = 0; round < TK_SPINS(1024) && now < until; round++) {
-        for (unsigned i = 0; i < TK_SPINS(16); i++)
+        for (unsigned i = 0; i < TK_SPINS(self->streaming ? 256U : 16U); i++)
             tk_relax();
         takt_ns first = tk_idle_first_look(pool);
         now = tk_clock_now();

@@ -43,6 +43,13 @@ static inline bool tk_node_before(const tk_node *a, const tk_node *b) {
     return a->due < b->due || (a->due == b->due && a->sequence < b->sequence);
 }
 
+/* A list cannot be fetched far ahead, but its slots are mostly neighbours. This guesses the node
+ * some way on from two that follow each other, or gives 0. */
+static inline tk_slot tk_slot_ahead(const tk_table *slots, tk_slot slot, tk_slot next) {
+    tk_slot ahead = slot + 8 * (next - slot);
+    return next - slot + 1 <= 2 && ahead < slots->size / TK_SLOT_SIZE ? ahead : 0;
+}
+
 typedef struct tk_list {
     tk_slot first, last;
 } tk_list;

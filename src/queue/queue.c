@@ -29,13 +29,13 @@ takt_status tk_queue_grow(tk_queue *queue) {
 static uint32_t queue_take_batch(tk_queue *queue, unsigned bucket, uint32_t most) {
     uint32_t count = tk_wheel_take(&queue->wheel, bucket, queue->batch, most);
     for (uint32_t i = 0; i < count && i < QUEUE_PREFETCH; i++)
-        __builtin_prefetch(tk_queue_node(queue, queue->batch[i]), 1);
+        tk_prefetch_to_write(tk_queue_node(queue, queue->batch[i]));
     return count;
 }
 
 static inline tk_node *queue_batch_node(const tk_queue *queue, uint32_t i, uint32_t count) {
     if (i + QUEUE_PREFETCH < count)
-        __builtin_prefetch(tk_queue_node(queue, queue->batch[i + QUEUE_PREFETCH]), 1);
+        tk_prefetch_to_write(tk_queue_node(queue, queue->batch[i + QUEUE_PREFETCH]));
     return tk_queue_node(queue, queue->batch[i]);
 }
 

@@ -40,7 +40,10 @@ static inline tk_slot tk_queue_take_slot(tk_queue *queue) {
     if (!slot)
         return ++queue->used;
     queue->free = tk_queue_node(queue, slot)->next;
-    __builtin_prefetch(tk_queue_node(queue, queue->free), 1);
+    if (queue->free) {
+        tk_prefetch_to_write(tk_queue_node(queue, queue->free));
+        tk_prefetch_to_write(tk_queue_node(queue, tk_slot_ahead(&queue->slots, slot, queue->free)));
+    }
     return slot;
 }
 
