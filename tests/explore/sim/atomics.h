@@ -28,6 +28,7 @@ void sim_point(const volatile void *address, const char *file, int line);
 #define SIM_JOIN(a, b)  a##b
 #define SIM_LOCAL(a, b) SIM_JOIN(a, b)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator. */
 /* `object` is evaluated once, after which another thread may run. */
 #define SIM_REACH(object, name)                                                                    \
     __extension__({                                                                                \
@@ -44,6 +45,7 @@ void sim_point(const volatile void *address, const char *file, int line);
         name;                                                                                      \
     })
 #define SIM_AFTER(operation) SIM_LEAVE(operation, SIM_LOCAL(sim_result_, __COUNTER__))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define SIM_UPDATE(builtin, object, value, order)                                                  \
     SIM_AFTER(((void)(order), builtin(SIM_BEFORE(object), value, __ATOMIC_RELAXED)))
