@@ -216,6 +216,26 @@ START_TEST(a_claim_that_no_worker_takes_up_is_handed_back_and_costs_no_attempt) 
     local_close();
 }
 
+/* What another replica may do between this one's look at the row and its claim. */
+static const char *const changes[] = {"owner = 'other', lease_until = 9000000000000000000",
+                                      "due = 9000000000000000000",
+                                      "spec = '0 0 * * * in Mars/Olympus'"};
+
+START_TEST(a_claim_fails_if_the_row_has_changed_since_it_was_read) {
+    static script ticks;
+    local_open_with((takt_config){.driver = TAKT_POLLED},
+                    (takt_store_config){.poll_interval = TAKT_HOUR});
+    sql("INSERT INTO takt_jobs (name, spec, due) VALUES ('job', 'every 36525d', 1)");
+    add_job(&plan, (takt_task){0});
+    AWAIT(probe_is_waiting());
+    sql("UPDATE takt_jobs SET %s", changes[_i]);
+    takt_task later = {.fn = scripted, .arg = &ticks, .name = "tick"};
+    takt_store_schedule_aligned(store, TAKT_MS, &later, NULL);
+    AWAIT(takt_poll(pool, NULL) == TAKT_OK && ticks.runs >= 3);
+    local_close();
+    ck_assert_int_eq(sql("SELECT token FROM takt_jobs WHERE name = 'job'"), 0);
+}
+
 START_TEST(a_full_pool_is_reported_and_the_job_runs_once_there_is_room) {
     local_open_with((takt_config){.max_tasks = 4}, (takt_store_config){0});
     takt_id filler = 0;
@@ -291,6 +311,7 @@ void add_run_tests(TCase *tests) {
     tcase_add_test(tests, a_message_is_recorded_as_text_even_if_the_run_ends_its_task);
     tcase_add_test(tests, a_name_stays_text);
     tcase_add_test(tests, a_claim_that_no_worker_takes_up_is_handed_back_and_costs_no_attempt);
+    tcase_add_loop_test(tests, a_claim_fails_if_the_row_has_changed_since_it_was_read, 0, 3);
     if (on_postgres()) /* the rest reach no other statement */
         return;
     tcase_add_test(tests, a_plain_run_has_no_claim);
