@@ -67,7 +67,7 @@ static TK_ALWAYS_INLINE takt_status tk_admit(takt_pool *pool, const tk_plan *pla
         tk_admit_detail(shard, slot, plan, tk_shard_id(shard, slot, task));
     else
         tk_life_place(shard, slot, task, plan->due, plan->now);
-    tk_shard_unlock(shard);
+    tk_shard_leave(shard);
     return TAKT_OK;
 }
 

@@ -39,7 +39,7 @@ takt_status takt_cancel(takt_pool *pool, takt_id id) {
         status = TAKT_ENDED;
     if (TK_UNLIKELY(shard->polled))
         tk_shard_retime(shard);
-    tk_shard_unlock(shard);
+    tk_shard_leave(shard);
     return status;
 }
 
@@ -84,7 +84,7 @@ static TK_ALWAYS_INLINE takt_status control_arm(takt_pool *pool, takt_id id, tak
         else if (!if_earlier || tk_task_state(task) == TK_IDLE || due < tk_task_due(task))
             control_move(shard, tk_id_slot(id), task, due, now);
     }
-    tk_shard_unlock(shard);
+    tk_shard_leave(shard);
     return status;
 }
 

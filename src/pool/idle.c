@@ -49,16 +49,16 @@ static void idle_unlock(takt_pool *pool) {
     tk_mutex_unlock(&idle->lock);
 }
 
-static takt_ns idle_first_look(const takt_pool *pool, const tk_shard *spared,
-                               takt_ns spared_until) {
+takt_ns tk_idle_first_look(const takt_pool *pool) {
     takt_ns first = TAKT_FOREVER;
-    for (const tk_shard *shard = pool->shards; shard < pool->shards + pool->shard_count; shard++)
-        first = tk_earlier(first, shard == spared ? spared_until : atomic_load(&shard->look_at));
+    for (unsigned i = 0; i < pool->shard_count; i++)
+        first = tk_earlier(first, atomic_load(&pool->shards[i].look_at));
     return first;
 }
 
-takt_ns tk_idle_first_look(const takt_pool *pool) {
-    return idle_first_look(pool, NULL, 0);
+/* It must not saturate, or a due time near the end of time would go unwatched. */
+static takt_ns idle_with_grace(takt_ns due, takt_ns grace) {
+    return due < TAKT_FOREVER - grace ? due + grace : due;
 }
 
 /* Asleep to searching. */
@@ -108,8 +108,7 @@ static takt_ns idle_wake_one(takt_pool *pool, takt_ns by) {
 
 void tk_idle_attend(takt_pool *pool, takt_ns due, takt_ns grace) {
     takt_ns wake_by = atomic_load(&pool->idle.wake_by);
-    /* The grace must not saturate, or a due time near the end of time would go unwatched. */
-    takt_ns by = due < TAKT_FOREVER - grace ? due + grace : due;
+    takt_ns by = idle_with_grace(due, grace);
     if (by < wake_by)
         wake_by = idle_wake_one(pool, by);
     if (wake_by == TK_IDLE_NOBODY)
@@ -158,13 +157,22 @@ bool tk_idle_leave_if_surplus(takt_pool *pool, tk_sleeper *self) {
     return leaves;
 }
 
+/* When a sleeper will look in earnest. The one who stands by would rather leave that to others. */
+static takt_ns idle_leader_wakes_at(const tk_idle *idle) {
+    tk_link *link = idle->sleepers;
+    if (link && idle_sleeper(link) == idle->stand_by)
+        link = link->next;
+    return link ? idle_sleeper(link)->wake_at : TAKT_FOREVER;
+}
+
 /* Leads if nobody wakes by `first_look`; else follows, and perhaps stands by. */
-static void idle_list(tk_idle *idle, tk_sleeper *self, takt_ns first_look, takt_ns now) {
-    bool leads = !idle->sleepers || first_look < idle_sleeper(idle->sleepers)->wake_at;
-    self->wake_at = leads ? first_look : TAKT_FOREVER;
-    if (self->wake_at >= now + TK_IDLE_GRACE && idle->workers > 1 && !idle->stand_by &&
+static void idle_list(tk_idle *idle, tk_sleeper *self, takt_ns first_look, takt_ns now,
+                      bool defers) {
+    self->wake_at = first_look < idle_leader_wakes_at(idle) ? first_look : TAKT_FOREVER;
+    if ((defers || self->wake_at > now + TK_IDLE_GRACE) && self->wake_at > now &&
+        idle->workers > 1 && !idle->stand_by &&
         atomic_exchange_explicit(&idle->crowded, false, memory_order_relaxed)) {
-        self->wake_at = now + TK_IDLE_GRACE;
+        self->wake_at = tk_earlier(self->wake_at, now + TK_IDLE_GRACE);
         idle->stand_by = self;
     }
     tk_link **at = &idle->sleepers;
@@ -176,33 +184,28 @@ static void idle_list(tk_idle *idle, tk_sleeper *self, takt_ns first_look, takt_
     idle->rests++;
 }
 
-tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idle_since,
-                     const tk_shard *spared) {
-    tk_idle *idle = &pool->idle;
-    takt_ns first_look = tk_idle_first_look(pool);
-    tk_mutex_lock(&idle->lock);
-    /* That worker may have finished since. If it does so later, it plans for the shard itself. */
-    if (spared && idle->workers - idle->asleep - idle->searching > !self->searching)
-        first_look = idle_first_look(pool, spared, now + TK_IDLE_GRACE);
-    else
-        spared = NULL;
-    takt_ns leave_at = idle_has_more_than(idle, idle->threads)
-                           ? tk_after(idle_since, pool->config.keep_alive)
-                           : TAKT_FOREVER;
-    if (leave_at <= now || idle_has_surplus(idle)) {
-        idle_leave(pool, self);
-        return TK_REST_LEAVE;
+/* When the resting worker is needed. Deferring, it gives the workers who are awake their grace:
+ * each of them sees to every shard again before it sleeps, leaves or begins a stint. */
+static takt_ns idle_needed_at(const takt_pool *pool, const tk_sleeper *self, takt_ns now,
+                              bool defers) {
+    takt_ns first = TAKT_FOREVER;
+    for (const tk_shard *shard = pool->shards; shard < pool->shards + pool->shard_count; shard++) {
+        takt_ns at = atomic_load(&shard->look_at);
+        if (defers && shard == self->spared)
+            at = now + TK_IDLE_GRACE;
+        else if (defers && self->stood_by)
+            at = idle_with_grace(at, TK_IDLE_GRACE);
+        first = tk_earlier(first, at);
     }
-    idle_list(idle, self, first_look, now);
-    takt_ns deadline = tk_earlier(self->wake_at, leave_at);
-    takt_ns first_wake = idle_sleeper(idle->sleepers)->wake_at;
-    idle_unlock(pool);
+    return first;
+}
 
-    bool arrival = idle_first_look(pool, spared, TAKT_FOREVER) < first_wake;
-    if (!arrival)
-        tk_park(&self->parker, NULL, deadline);
-
+/* Asleep, or woken by another, to searching. */
+static tk_rest idle_get_up(takt_pool *pool, tk_sleeper *self, bool arrival) {
+    tk_idle *idle = &pool->idle;
     tk_mutex_lock(&idle->lock);
+    self->stood_by = !arrival && idle->stand_by == self &&
+                     atomic_load_explicit(&idle->crowded, memory_order_relaxed);
     if (self->link.from)
         idle_unlist(idle, self);
     else
@@ -211,7 +214,31 @@ tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idl
     self->parker = (tk_parker){0};
     idle_unlock(pool);
     self->searching = true;
+    self->spared = NULL;
     return arrival ? TK_REST_ARRIVAL : TK_REST_TIMER;
+}
+
+tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idle_since) {
+    tk_idle *idle = &pool->idle;
+    tk_mutex_lock(&idle->lock);
+    takt_ns leave_at = idle_has_more_than(idle, idle->threads)
+                           ? tk_after(idle_since, pool->config.keep_alive)
+                           : TAKT_FOREVER;
+    if (leave_at <= now || idle_has_surplus(idle)) {
+        idle_leave(pool, self);
+        return TK_REST_LEAVE;
+    }
+    bool defers =
+        (self->spared || self->stood_by) && idle->workers - idle->asleep - idle->starting > 1;
+    idle_list(idle, self, idle_needed_at(pool, self, now, defers), now, defers);
+    takt_ns deadline = tk_earlier(self->wake_at, leave_at);
+    takt_ns first_wake = idle_sleeper(idle->sleepers)->wake_at;
+    idle_unlock(pool);
+
+    bool arrival = idle_needed_at(pool, self, now, defers) < first_wake;
+    if (!arrival && deadline > now)
+        tk_park(&self->parker, NULL, deadline);
+    return idle_get_up(pool, self, arrival);
 }
 
 /* Unlocks. Every sleeper plans again. */

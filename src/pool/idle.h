@@ -13,8 +13,6 @@
 #include "pool/link.h"
 #include "pool/park.h"
 
-struct tk_shard;
-
 /* How long due work may wait for a busy worker while another sleeps. */
 #define TK_IDLE_GRACE TAKT_MS
 /* A worker counts as blocked after this long in one job. */
@@ -24,12 +22,14 @@ struct tk_shard;
 #define TK_IDLE_SEARCHING INT64_C(-1)
 #define TK_IDLE_NOBODY    INT64_C(-2) /* all are busy, and no more may start: tell the watch */
 
-/* A worker's part. The list's lock guards it, except that `searching` is read by its worker. */
+/* A worker's part. The list's lock guards the first three fields; the rest are the worker's own. */
 typedef struct tk_sleeper {
     tk_link link;
     tk_parker parker;
     takt_ns wake_at;
     bool searching;
+    bool stood_by; /* it has woken only to see that others keep up, so it rests again at once */
+    const struct tk_shard *spared; /* left to a quicker worker until the next rest is over */
 } tk_sleeper;
 
 typedef struct tk_idle {
@@ -72,10 +72,8 @@ typedef enum tk_rest {
     TK_REST_LEAVE    /* it is no longer one of the workers */
 } tk_rest;
 
-/* Sleeps until there is reason to look. `idle_since` is the end of the worker's last job. A
- * busy worker is seeing to the shard `spared`, if not NULL, so that can wait for TK_IDLE_GRACE. */
-tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idle_since,
-                     const struct tk_shard *spared);
+/* Sleeps until there is reason to look. `idle_since` is the end of the worker's last job. */
+tk_rest tk_idle_rest(takt_pool *pool, tk_sleeper *self, takt_ns now, takt_ns idle_since);
 
 /* True if the pool has too many workers, and the caller is no longer one. */
 bool tk_idle_leave_if_surplus(takt_pool *pool, tk_sleeper *self);

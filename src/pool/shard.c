@@ -6,6 +6,7 @@
 #define SHARD_CROWD        TK_TUNED(24, 3)
 #define SHARD_CROWD_WINDOW (250 * TAKT_US)
 #define SHARD_SWEEP_STEP   TK_TUNED(256, 2)
+#define SHARD_INTRUSIONS   TK_TUNED(4, 1)
 /* Up to this many tasks, each cancel on a polled pool can afford to set the timer again. */
 #define SHARD_FEW 64
 
@@ -70,6 +71,26 @@ void tk_shard_unlock_with_errands(tk_shard *shard) {
         tk_detail *detail = TK_OWNER(garbage, tk_detail, link);
         garbage = garbage->next;
         tk_detail_free(detail);
+    }
+}
+
+/* A stream of calls between a worker's quick jobs makes both several times slower, as the shard's
+ * cache lines change cores at every turn. So such a caller waits a moment while the worker gets on.
+ * One who calls now and then never does, nor does anyone wait for a worker that has blocked. */
+void tk_shard_unlock_and_keep_out(tk_shard *shard) {
+    takt_ns seen = atomic_load_explicit(&shard->quick_at, memory_order_relaxed);
+    bool keeps_out = shard->quick_worker != tk_self() && seen != shard->intruded_at &&
+                     ++shard->intrusions >= SHARD_INTRUSIONS && shard->pool->spins;
+    shard->intruded_at = seen;
+    if (keeps_out)
+        shard->intrusions = -SHARD_INTRUSIONS;
+    tk_shard_unlock(shard);
+    for (unsigned round = 0; keeps_out && round < TK_SPINS(16); round++) {
+        for (unsigned i = 0; i < TK_SPINS(96); i++)
+            tk_relax();
+        takt_ns before = seen;
+        seen = atomic_load_explicit(&shard->quick_at, memory_order_relaxed);
+        keeps_out = seen != before;
     }
 }
 

@@ -43,8 +43,10 @@ typedef struct tk_shard {
     bool driven;   /* a caller is driving this pool with no workers */
     uint32_t base; /* fixed: its part of an id */
     uint64_t running, runs;
-    const void *quick_worker; /* is in a stint of quick jobs here */
-    takt_ns quick_at;         /* and took the last of them then */
+    const tk_local *quick_worker; /* is in a stint of quick jobs here */
+    _Atomic takt_ns quick_at;     /* written under lock. When it took the last of them */
+    takt_ns intruded_at;          /* quick_at, as the last caller found it */
+    int intrusions;               /* calls that have come between its jobs */
     uint64_t failed, cancelled;
     tk_link *waiters;
     takt_ns endings_due; /* of the batch of on_end calls that is being gathered, or was last */
@@ -131,6 +133,16 @@ static inline void tk_shard_unlock(tk_shard *shard) {
         tk_shard_unlock_with_errands(shard);
     else
         tk_turnstile_unlock(&shard->lock);
+}
+
+void tk_shard_unlock_and_keep_out(tk_shard *shard);
+
+/* tk_shard_unlock for the calls that a program may make millions of. */
+static inline void tk_shard_leave(tk_shard *shard) {
+    if (TK_UNLIKELY(shard->quick_worker))
+        tk_shard_unlock_and_keep_out(shard);
+    else
+        tk_shard_unlock(shard);
 }
 
 /* Takes the lock. */

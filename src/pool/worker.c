@@ -23,11 +23,10 @@ typedef struct worker_state {
     tk_runner runner;
     tk_sleeper sleeper;
     unsigned next_shard;
-    const tk_shard *spared; /* left to a quicker worker, until this one has rested */
-    takt_ns foreseen;       /* the first due time when it last began to rest */
-    bool eager;             /* work has been arriving within moments */
-    bool streaming;         /* its last stint was of several quick jobs, so it lets more gather */
-    bool long_job;          /* its last job was not short */
+    takt_ns foreseen; /* the first due time when it last began to rest */
+    bool eager;       /* work has been arriving within moments */
+    bool streaming;   /* its last stint was of several quick jobs, so it lets more gather */
+    bool long_job;    /* its last job was not short */
 } worker_state;
 
 static tk_shard *worker_pick_in_turn(worker_state *self, takt_ns now) {
@@ -35,7 +34,7 @@ static tk_shard *worker_pick_in_turn(worker_state *self, takt_ns now) {
     for (unsigned i = 0; i < pool->shard_count; i++) {
         tk_shard *shard = &pool->shards[self->next_shard++ & (pool->shard_count - 1)];
         if (atomic_load_explicit(&shard->look_at, memory_order_relaxed) <= now &&
-            shard != self->spared)
+            shard != self->sleeper.spared)
             return shard;
     }
     return NULL;
@@ -74,9 +73,9 @@ static void worker_hand_over(worker_state *self, takt_ns next, takt_ns now, unsi
 }
 
 /* Another worker is getting through the shard's jobs as fast as it can be done. */
-static bool worker_is_in_the_way(const worker_state *self, const tk_shard *shard, takt_ns now) {
-    return shard->quick_worker && shard->quick_worker != self &&
-           now - shard->quick_at < WORKER_SHORT_JOB;
+static bool worker_is_in_the_way(const tk_shard *shard, takt_ns now) {
+    return shard->quick_worker && shard->quick_worker != tk_self() &&
+           now - atomic_load_explicit(&shard->quick_at, memory_order_relaxed) < WORKER_SHORT_JOB;
 }
 
 static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsigned most) {
@@ -86,11 +85,11 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
     unsigned jobs = 0;
     bool quick = false;
     run->clock_stale = false;
-    self->spared = NULL;
+    self->sleeper.spared = NULL;
     tk_shard_lock(shard);
     for (unsigned tries = 0; tries < most && now < until; tries++) {
-        if (worker_is_in_the_way(self, shard, now)) {
-            self->spared = shard;
+        if (worker_is_in_the_way(shard, now)) {
+            self->sleeper.spared = shard;
             break;
         }
         tk_slot slot = tk_shard_first(shard, now);
@@ -99,8 +98,8 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
         if (!tk_job_take(&self->runner, shard, slot, now))
             continue;
         if (quick) {
-            shard->quick_worker = self;
-            shard->quick_at = now;
+            shard->quick_worker = tk_self();
+            atomic_store_explicit(&shard->quick_at, now, memory_order_relaxed);
         }
         takt_ns next = tk_shard_look_past(shard, now);
         tk_shard_unlock(shard);
@@ -113,9 +112,11 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
             break;
     }
     self->streaming = quick && jobs > 1;
-    if (shard->quick_worker == self)
+    if (shard->quick_worker == tk_self()) {
         shard->quick_worker = NULL;
-    bool unfinished = tk_shard_plan(shard, now) <= now && !self->spared;
+        shard->intrusions = 0;
+    }
+    bool unfinished = tk_shard_plan(shard, now) <= now && !self->sleeper.spared;
     tk_shard_unlock(shard);
     if (unfinished && jobs == 0)
         tk_turnstile_give_way(&shard->lock);
@@ -143,12 +144,11 @@ static bool worker_spin(worker_state *self, takt_ns now) {
 /* False if the worker is to leave. */
 static bool worker_rest(worker_state *self, takt_ns now) {
     takt_run *run = &self->runner.run;
-    const tk_shard *spared = self->spared;
-    self->spared = NULL;
+    bool defers = self->sleeper.spared || self->sleeper.stood_by;
     self->foreseen = tk_idle_first_look(run->pool);
-    if (!spared && (self->foreseen <= now || worker_spin(self, now)))
+    if (!defers && (self->foreseen <= now || worker_spin(self, now)))
         return true;
-    tk_rest rest = tk_idle_rest(run->pool, &self->sleeper, now, run->ended, spared);
+    tk_rest rest = tk_idle_rest(run->pool, &self->sleeper, now, run->ended);
     self->eager = rest == TK_REST_ARRIVAL && tk_clock_now() - now < 2 * WORKER_SPIN;
     return rest != TK_REST_LEAVE;
 }
@@ -161,8 +161,9 @@ static void worker_serve(worker_state *self) {
         takt_ns now = tk_clock_now();
         bool ordered = atomic_load_explicit(&pool->shard_mask, memory_order_relaxed) == 0 &&
                        atomic_load_explicit(&pool->spread, memory_order_relaxed);
-        tk_shard *shard =
-            ordered ? worker_pick_in_order(pool, now) : worker_pick_in_turn(self, now);
+        tk_shard *shard = NULL;
+        if (!self->sleeper.stood_by)
+            shard = ordered ? worker_pick_in_order(pool, now) : worker_pick_in_turn(self, now);
         if (shard)
             worker_stint(self, shard, now, ordered ? 1 : WORKER_STINT_JOBS);
         else if (!worker_rest(self, now))
