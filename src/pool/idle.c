@@ -191,7 +191,7 @@ static takt_ns idle_needed_at(const takt_pool *pool, const tk_sleeper *self, tak
     takt_ns first = TAKT_FOREVER;
     for (const tk_shard *shard = pool->shards; shard < pool->shards + pool->shard_count; shard++) {
         takt_ns at = atomic_load(&shard->look_at);
-        if (defers && shard == self->spared)
+        if (defers && (self->spared & tk_shard_bit(shard)))
             at = now + TK_IDLE_GRACE;
         else if (defers && self->stood_by)
             at = idle_with_grace(at, TK_IDLE_GRACE);
@@ -214,7 +214,7 @@ static tk_rest idle_get_up(takt_pool *pool, tk_sleeper *self, bool arrival) {
     self->parker = (tk_parker){0};
     idle_unlock(pool);
     self->searching = true;
-    self->spared = NULL;
+    self->spared = 0;
     return arrival ? TK_REST_ARRIVAL : TK_REST_TIMER;
 }
 

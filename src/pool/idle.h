@@ -28,8 +28,8 @@ typedef struct tk_sleeper {
     tk_parker parker;
     takt_ns wake_at;
     bool searching;
-    bool stood_by; /* it has woken only to see that others keep up, so it rests again at once */
-    const struct tk_shard *spared; /* left to a quicker worker until the next rest is over */
+    bool stood_by;   /* it has woken only to see that others keep up, so it rests again at once */
+    uint64_t spared; /* shards that it has left to quicker workers since its last job or rest */
 } tk_sleeper;
 
 typedef struct tk_idle {

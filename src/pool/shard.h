@@ -86,6 +86,10 @@ static inline tk_shard *tk_shard_of(const takt_pool *pool, takt_id id) {
     return &pool->shards[(uint32_t)id >> TK_ID_SLOT_BITS & (pool->shard_count - 1)];
 }
 
+static inline uint64_t tk_shard_bit(const tk_shard *shard) {
+    return UINT64_C(1) << (shard->base >> TK_ID_SLOT_BITS);
+}
+
 static inline tk_slot tk_id_slot(takt_id id) {
     return (uint32_t)id & ((1U << TK_ID_SLOT_BITS) - 1);
 }

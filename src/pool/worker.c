@@ -34,7 +34,7 @@ static tk_shard *worker_pick_in_turn(worker_state *self, takt_ns now) {
     for (unsigned i = 0; i < pool->shard_count; i++) {
         tk_shard *shard = &pool->shards[self->next_shard++ & (pool->shard_count - 1)];
         if (atomic_load_explicit(&shard->look_at, memory_order_relaxed) <= now &&
-            shard != self->sleeper.spared)
+            !(self->sleeper.spared & tk_shard_bit(shard)))
             return shard;
     }
     return NULL;
@@ -85,11 +85,10 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
     unsigned jobs = 0;
     bool quick = false;
     run->clock_stale = false;
-    self->sleeper.spared = NULL;
     tk_shard_lock(shard);
     for (unsigned tries = 0; tries < most && now < until; tries++) {
-        if (worker_is_in_the_way(shard, now)) {
-            self->sleeper.spared = shard;
+        if (most > 1 && worker_is_in_the_way(shard, now)) {
+            self->sleeper.spared |= tk_shard_bit(shard);
             break;
         }
         tk_slot slot = tk_shard_first(shard, now);
@@ -105,6 +104,7 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
         tk_shard_unlock(shard);
         worker_hand_over(self, next, now, jobs++);
         tk_job_do(&self->runner);
+        self->sleeper.spared = 0;
         self->long_job = run->ended - now > WORKER_SHORT_JOB;
         quick = run->ended - now < WORKER_QUICK_JOB;
         now = run->ended;
@@ -116,7 +116,8 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
         shard->quick_worker = NULL;
         shard->intrusions = 0;
     }
-    bool unfinished = tk_shard_plan(shard, now) <= now && !self->sleeper.spared;
+    bool unfinished =
+        tk_shard_plan(shard, now) <= now && !(self->sleeper.spared & tk_shard_bit(shard));
     tk_shard_unlock(shard);
     if (unfinished && jobs == 0)
         tk_turnstile_give_way(&shard->lock);
