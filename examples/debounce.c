@@ -10,19 +10,16 @@
 #define QUIET   (200 * TAKT_MS)
 #define LONGEST TAKT_SECOND
 
-/* Two idle tasks, one for each limit. Whichever fires first disarms both. */
 struct config {
     takt_pool *pool;
-    takt_id quiet, longest;
+    takt_id reload;
     int reloads;
     takt_ns reloaded_at;
 };
 
+/* A change that comes during this run gets a reload of its own. */
 static int reload(takt_run *run, void *arg) {
     struct config *config = arg;
-    /* Before the file is read, so that a change from here on gets a reload of its own. */
-    takt_arm(config->pool, config->quiet, TAKT_FOREVER);
-    takt_arm(config->pool, config->longest, TAKT_FOREVER);
     config->reloads++;
     config->reloaded_at = takt_now(config->pool);
     printf("%s at %lld ms\n", takt_run_name(run), (long long)(config->reloaded_at / TAKT_MS));
@@ -31,8 +28,7 @@ static int reload(takt_run *run, void *arg) {
 
 /* May be called from any thread. */
 static void on_change(struct config *config) {
-    takt_arm(config->pool, config->quiet, QUIET);
-    takt_arm_earlier(config->pool, config->longest, LONGEST);
+    takt_debounce(config->pool, config->reload, QUIET, LONGEST);
 }
 
 static void change_every_100_ms(struct config *config, int changes) {
@@ -49,11 +45,8 @@ int main(void) {
                       .arg = &config,
                       .delay = TAKT_FOREVER,
                       .flags = TAKT_REUSABLE};
-    /* In a group of limit 1, the two never run at once. */
     if (takt_create(&(takt_config){.driver = TAKT_VIRTUAL}, &config.pool) != TAKT_OK ||
-        takt_group_create(config.pool, 1, &task.group) != TAKT_OK ||
-        takt_schedule(config.pool, &task, &config.quiet) != TAKT_OK ||
-        takt_schedule(config.pool, &task, &config.longest) != TAKT_OK)
+        takt_schedule(config.pool, &task, &config.reload) != TAKT_OK)
         return EXIT_FAILURE;
 
     /* A burst, at 0, 100 and 200 ms, is one reload. */

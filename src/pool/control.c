@@ -72,18 +72,22 @@ static inline void control_move(tk_shard *shard, tk_slot slot, tk_task *task, ta
         tk_shard_retime(shard);
 }
 
+static TK_ALWAYS_INLINE void control_arm_open(tk_shard *shard, tk_slot slot, tk_task *task,
+                                              takt_ns due, takt_ns now, bool if_earlier) {
+    if (TK_UNLIKELY(tk_task_state(task) == TK_RUNNING))
+        control_arm_running(shard, task->run, due, if_earlier);
+    else if (!if_earlier || tk_task_state(task) == TK_IDLE || due < tk_task_due(task))
+        control_move(shard, slot, task, due, now);
+}
+
 static TK_ALWAYS_INLINE takt_status control_arm(takt_pool *pool, takt_id id, takt_ns due,
                                                 takt_ns now, bool if_earlier) {
     tk_shard *shard = tk_shard_of(pool, id);
     tk_shard_lock(shard);
     tk_task *task = tk_shard_find(shard, id);
     takt_status status = shard->closed ? TAKT_SHUT_DOWN : control_check_open(task);
-    if (TK_LIKELY(status == TAKT_OK)) {
-        if (TK_UNLIKELY(tk_task_state(task) == TK_RUNNING))
-            control_arm_running(shard, task->run, due, if_earlier);
-        else if (!if_earlier || tk_task_state(task) == TK_IDLE || due < tk_task_due(task))
-            control_move(shard, tk_id_slot(id), task, due, now);
-    }
+    if (TK_LIKELY(status == TAKT_OK))
+        control_arm_open(shard, tk_id_slot(id), task, due, now, if_earlier);
     tk_shard_leave(shard);
     return status;
 }
@@ -109,6 +113,29 @@ takt_status takt_arm_at(takt_pool *pool, takt_id id, takt_ns due) {
     if (status != TAKT_OK)
         return status;
     return due < 0 ? TAKT_INVALID : control_arm(pool, id, due, -1, false);
+}
+
+takt_status takt_debounce(takt_pool *pool, takt_id id, takt_ns quiet, takt_ns longest) {
+    takt_status status = tk_pool_check(pool);
+    if (status != TAKT_OK)
+        return status;
+    takt_ns now = tk_pool_now(pool);
+    tk_shard *shard = tk_shard_of(pool, id);
+    tk_shard_lock(shard);
+    tk_task *task = tk_shard_find(shard, id);
+    status = shard->closed ? TAKT_SHUT_DOWN : control_check_open(task);
+    if (status == TAKT_OK && !(task->detail && task->detail->rules.reusable))
+        status = TAKT_INVALID;
+    if (status == TAKT_OK) {
+        tk_detail *detail = task->detail;
+        if (!detail->in_burst)
+            detail->burst_began = now;
+        detail->in_burst = true;
+        takt_ns due = tk_earlier(tk_after(now, quiet), tk_after(detail->burst_began, longest));
+        control_arm_open(shard, tk_id_slot(id), task, due, now, false);
+    }
+    tk_shard_leave(shard);
+    return status;
 }
 
 takt_status takt_interrupt(takt_pool *pool, takt_id id) {

@@ -48,6 +48,8 @@ static void job_begin_detail(takt_run *run, tk_task *task, takt_ns now) {
     const tk_rules *rules = &detail->rules;
     if (rules->period && !run->off_grid)
         job_find_grid(run, detail, now);
+    if (rules->reusable)
+        detail->in_burst = false;
     if (rules->timeout)
         run->limit_at = run->timeout_at = tk_after(now, rules->timeout);
     if (rules->loop) {

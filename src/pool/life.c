@@ -32,6 +32,8 @@ void tk_life_place_exactly(tk_shard *shard, tk_slot slot, tk_task *task, takt_ns
 
 void tk_life_place_special(tk_shard *shard, tk_slot slot, tk_task *task, takt_ns due, takt_ns now) {
     if (due == TAKT_FOREVER) {
+        if (task->detail)
+            task->detail->in_burst = false;
         tk_task_change(task, TK_STATE_MASK, TK_IDLE);
         task->node.due = TAKT_FOREVER;
         return;

@@ -98,8 +98,10 @@ typedef struct tk_detail {
     struct tk_group *group; /* fixed */
     tk_rules rules;         /* fixed */
     takt_ns jitter;         /* as drawn for the next run */
+    takt_ns burst_began;    /* takt_debounce's first call, if `in_burst` */
     uint64_t failures, missed;
     tk_slot slot;
+    bool in_burst;
     tk_link link; /* the group's members; once the task is gone, the shard's garbage */
     union {
         tk_loop loop; /* rules.loop */

@@ -198,6 +198,50 @@ TEST_EACH(arm_earlier_during_a_run_is_held_against_what_would_follow, COUNT(held
     EXPECT_RUNS(held_against[_i].runs);
 }
 
+TEST(debounce_waits_for_quiet_but_no_longer_than_the_longest) {
+    SCHEDULE(a, .delay = TAKT_FOREVER, .flags = TAKT_REUSABLE);
+    for (int call = 0; call < 15; call++) {
+        OK(takt_debounce(pool, a.id, 20, 100));
+        advance(10);
+    }
+    advance(1000);
+    EXPECT_RUNS("a@100 a@160");
+}
+
+TEST(a_pause_ends_a_debounced_burst) {
+    SCHEDULE(a, .delay = TAKT_FOREVER, .flags = TAKT_REUSABLE);
+    OK(takt_debounce(pool, a.id, 20, 100));
+    OK(takt_arm(pool, a.id, TAKT_FOREVER));
+    advance(500);
+    OK(takt_debounce(pool, a.id, 20, 100));
+    advance(500);
+    EXPECT_RUNS("a@520");
+}
+
+static void debounce_a(takt_run *run) {
+    OK(takt_debounce(takt_run_pool(run), a.id, 20, 30));
+}
+
+TEST(a_debounce_during_a_run_begins_a_new_burst) {
+    PLAN(a, {.call = debounce_a}, {0});
+    SCHEDULE(a, .delay = TAKT_FOREVER, .flags = TAKT_REUSABLE);
+    OK(takt_debounce(pool, a.id, 20, 30));
+    advance(35);
+    OK(takt_debounce(pool, a.id, 20, 30));
+    advance(500);
+    EXPECT_RUNS("a@20 a@50");
+}
+
+TEST(only_a_live_reusable_task_can_be_debounced) {
+    schedule_plain(&a, 10);
+    SCHEDULE(b, .period = 10);
+    GIVES(takt_debounce(pool, a.id, 1, 1), TAKT_INVALID);
+    GIVES(takt_debounce(pool, b.id, 1, 1), TAKT_INVALID);
+    GIVES(takt_debounce(pool, 0, 1, 1), TAKT_ENDED);
+    OK(takt_shutdown(pool, TAKT_KEEP_DELAYED));
+    GIVES(takt_debounce(pool, a.id, 1, 1), TAKT_SHUT_DOWN);
+}
+
 TEST(interrupt_reaches_only_the_run_under_way) {
     PLAN(a, {0}, {.interrupt = true, .takes = 5}, {.takes = 5});
     SCHEDULE(a, .period = 10);

@@ -30,6 +30,7 @@ int calls_that_differ(takt_pool *target, takt_id id, takt_status expected) {
         takt_arm(target, id, 1),
         takt_arm_at(target, id, 1),
         takt_arm_earlier(target, id, 1),
+        takt_debounce(target, id, 1, 1),
         takt_interrupt(target, id),
         takt_wait(target, id, 0, NULL),
         takt_release(target, id),
