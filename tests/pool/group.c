@@ -114,22 +114,6 @@ TEST(only_worker_cannot_wait_for_a_group_of_tasks) {
     join(a.id);
 }
 
-TEST(members_past_the_limit_wait_in_order_and_hold_no_worker) {
-    REOPEN(.threads = 2);
-    takt_id group = new_group(1);
-    PLAN(a, {.blocks = true});
-    SCHEDULE(a, .group = group);
-    EVENTUALLY(a.runs == 1);
-    SCHEDULE(b, .group = group);
-    SCHEDULE(c, .group = group);
-    SCHEDULE(d, .delay = 2 * TAKT_MS);
-    join(d.id);
-    ck_assert_int_eq(inspect(b.id).state, TAKT_WAITING);
-    a.released = true;
-    join(group);
-    EXPECT_RUNS("a d b c");
-}
-
 /* Leaves `a` running, and `b` and `c` held back by the limit. */
 static takt_id queue_behind_a(void) {
     REOPEN(.threads = 2);
@@ -143,6 +127,16 @@ static takt_id queue_behind_a(void) {
     OK(takt_after(pool, TAKT_MS, nothing, NULL, &behind));
     join(behind);
     return group;
+}
+
+TEST(members_past_the_limit_wait_in_order_and_hold_no_worker) {
+    takt_id group = queue_behind_a();
+    SCHEDULE(d, .delay = 0);
+    join(d.id);
+    ck_assert_int_eq(inspect(b.id).state, TAKT_WAITING);
+    a.released = true;
+    join(group);
+    EXPECT_RUNS("a d b c");
 }
 
 TEST(held_member_may_be_cancelled_and_its_on_end_waits_its_turn) {
