@@ -30,8 +30,8 @@ static int use_old_pool_then_a_new_one(int driver) {
     return runs == 1 ? 0 : 12;
 }
 
-/* ThreadSanitizer cannot start a thread in the child of a process that has several. */
-#if defined(__SANITIZE_THREAD__)
+/* ThreadSanitizer and qemu-user cannot start a thread in the child of a process with several. */
+#if defined(__SANITIZE_THREAD__) || defined(TEST_EMULATED)
 #define CHILD_DRIVER TAKT_VIRTUAL
 #elif defined(__has_feature)
 #if __has_feature(thread_sanitizer)
