@@ -27,4 +27,5 @@ musl i686 aarch64:
 	$(call build,$@,$(platform_options.$@) -DTAKT_SKIP_TESTS='cpp')
 	$(call run_tests,$@)
 
-SLOW_CHECKS += portable musl i686 aarch64
+# `make coverage` runs the tests on the portable back end.
+SLOW_CHECKS += musl i686 aarch64

@@ -15,9 +15,13 @@ for package; do
 done
 [ -n "$missing" ] || exit 0
 
-echo "Installing:$missing"
 sudo=
 [ "$(id -u)" = 0 ] || sudo=sudo
+if [ -n "$sudo" ] && ! command -v sudo >/dev/null; then
+    echo "There is no sudo here. As root, run: apt-get install$missing" >&2
+    exit 1
+fi
+echo "Installing:$missing"
 $sudo apt-get -qq -o DPkg::Lock::Timeout=300 update
 # shellcheck disable=SC2086 # a list of words
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install -y \
