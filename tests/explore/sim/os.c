@@ -166,8 +166,9 @@ void tk_thread_set_name(const char *name) {
 void tk_thread_wake_precisely(void) {
 }
 
+/* A caller whose priority differs from the pool's has the watch start its loop. */
 int tk_thread_nice(void) {
-    return 0;
+    return (int)sim_below(2);
 }
 
 void tk_thread_set_nice(int nice) {
@@ -187,7 +188,7 @@ bool tk_process_count_forks(void) {
 }
 
 unsigned tk_process_cpus(void) {
-    return 2;
+    return sim_below(4) ? 2 : 1;
 }
 
 void tk_process_log(const char *text, size_t length) {
