@@ -6,8 +6,8 @@
 #include "os/clock.h"
 
 #define SHARED_WAKE   (250 * TAKT_US)
-#define BEHIND_WORKER TAKT_MS
-#define BEFORE_GROWTH (20 * TAKT_MS) /* 10 ms in one run, and as long again to notice */
+#define BEHIND_WORKER (1100 * TAKT_US) /* "about a millisecond", since the last job began */
+#define BEFORE_GROWTH (20 * TAKT_MS)   /* 10 ms in one run, and as long again to notice */
 #define ENDINGS_BATCH (500 * TAKT_US)
 #define WATCH_SLACK   TAKT_MS
 

@@ -82,7 +82,7 @@ static void schedules_a_burst(void *due) {
     for (unsigned i = 2 + sim_below(6); i > 0; i--)
         probe_schedule(
             probe_new((habits){.bare = sim_below(4), .blocks = sim_below(6) ? 0 : 3 * TAKT_MS}),
-            (takt_task){.delay = *(takt_ns *)due + sim_below(4) * (60 * TAKT_US),
+            (takt_task){.delay = *(takt_ns *)due + sim_below(6) * (60 * TAKT_US),
                         .flags = TAKT_ABSOLUTE});
 }
 
@@ -93,6 +93,28 @@ SCENARIO(dense_timers) {
     takt_ns due = sim_now() + ANY_TIME(0, TAKT_MS, 5 * TAKT_MS, 300 * TAKT_MS, TAKT_HOUR);
     world_caller(schedules_a_burst, &due);
     schedules_a_burst(&due);
+    finish();
+}
+
+static void submits_a_stream(void *unused) {
+    (void)unused;
+    for (int burst = 0; burst < 3; burst++) {
+        for (unsigned i = 2 + sim_below(4); i > 0; i--)
+            one_shot((habits){.blocks = sim_below(10) ? 0 : ANY_TIME(10 * TAKT_US, 5 * TAKT_MS)},
+                     sim_below(8) ? 0 : short_time());
+        sim_sleep(ANY_TIME(0, 10 * TAKT_US, 500 * TAKT_US, TAKT_MS));
+    }
+}
+
+/* Workers leave a shard to one that is quick, or only stand by; and then that one blocks. */
+SCENARIO(stream_of_quick_jobs_with_a_blocker) {
+    if (!world_open((takt_config){.threads = 2 + sim_below(3)}))
+        return;
+    if (sim_below(2))
+        world_caller(submits_a_stream, NULL);
+    if (!sim_below(4))
+        world_caller(schedules_a_blocker, NULL);
+    submits_a_stream(NULL);
     finish();
 }
 
