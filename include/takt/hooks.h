@@ -106,7 +106,8 @@ typedef struct takt_entry {
 TAKT_API takt_status takt_each(takt_pool *pool, bool (*visit)(const takt_entry *entry, void *user),
                                void *user);
 
-/** A run or step that has just ended, or a loop's setup that has failed. Valid during the observer's call only. */
+/** A run or step that has just ended, or a loop's setup that has failed. Valid during the
+ * observer's call only. */
 typedef struct takt_record {
     takt_id id;
     const char *name, *message; /* never NULL */
