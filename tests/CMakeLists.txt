@@ -6,7 +6,7 @@ target_include_directories(test_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(test_main PUBLIC _GNU_SOURCE)
 target_link_libraries(test_main PUBLIC PkgConfig::CHECK)
 if(CMAKE_CROSSCOMPILING_EMULATOR)
-  target_compile_definitions(test_main PUBLIC TEST_EMULATED)
+  add_compile_definitions(TEST_EMULATED)
 endif()
 
 # One Check program. One of its sources defines `Suite *test_suite(void)`.

@@ -24,14 +24,14 @@
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define SANITIZED 1
+#define INSTRUMENTED 1
 #endif
 #endif
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define SANITIZED 1
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(TEST_EMULATED)
+#define INSTRUMENTED 1
 #endif
-#ifndef SANITIZED
-#define SANITIZED 0
+#ifndef INSTRUMENTED
+#define INSTRUMENTED 0
 #endif
 
 #define REQUIRE(condition) ((condition) ? (void)0 : fail(__LINE__, #condition))
@@ -323,11 +323,11 @@ int soak_run(takt_ns duration, uint64_t seed) {
     printf("soak: %llu tasks accepted and %llu ended, in %llu runs, none early, through %llu stops;"
            " peak memory grew %ld KiB in the second half, from %ld%s\n",
            totals.accepted, totals.ended, totals.runs, totals.stops, growth, halfway,
-           SANITIZED ? " (not judged: it is mostly the sanitizer's)" : "");
+           INSTRUMENTED ? " (not judged: it is mostly the sanitizer's or emulator's)" : "");
     fflush(stdout);
     REQUIRE(totals.accepted == totals.ended && totals.runs > 0);
     REQUIRE(totals.failures == totals.reported && totals.locked == under_lock);
-    REQUIRE(SANITIZED || growth <= MOST_GROWTH);
+    REQUIRE(INSTRUMENTED || growth <= MOST_GROWTH);
     REQUIRE(takt_destroy(pool) == TAKT_OK);
     return 0;
 }
