@@ -75,7 +75,7 @@ void tk_life_queue_ending(tk_shard *shard, tk_slot slot, tk_task *task, bool at_
 void tk_life_interrupt(tk_task *task, unsigned signals);
 
 /* Cancels an open task. TAKT_BUSY if a run is under way. */
-static inline takt_status tk_life_cancel(tk_shard *shard, tk_slot slot, tk_task *task) {
+static TK_ALWAYS_INLINE takt_status tk_life_cancel(tk_shard *shard, tk_slot slot, tk_task *task) {
     if (TK_UNLIKELY(tk_task_state(task) == TK_RUNNING)) {
         tk_task_change(task, 0, TK_CANCELLED);
         tk_life_interrupt(task, TK_SIGNAL_CANCELLED);

@@ -68,7 +68,7 @@ bool tk_queue_work(tk_queue *queue, takt_ns now) {
     tk_wheel *wheel = &queue->wheel;
     if (wheel->horizon > now && wheel->chore_at > now)
         return false;
-    tk_survey survey = tk_wheel_survey(wheel);
+    tk_survey survey = tk_wheel_survey(wheel, &queue->slots);
     if (survey.start <= now) {
         tk_wheel_advance(wheel, survey.start);
         if (survey.by_start < TK_WHEEL_RING)
@@ -80,15 +80,15 @@ bool tk_queue_work(tk_queue *queue, takt_ns now) {
         if (wheel->chore_at <= now)
             queue_refile(queue, survey.by_chore, QUEUE_CASCADE_STEP);
     }
-    tk_wheel_survey(wheel);
+    tk_wheel_survey(wheel, &queue->slots);
     return true;
 }
 
 void tk_queue_refine(tk_queue *queue) {
     tk_wheel *wheel = &queue->wheel;
     for (uint32_t moved = 0;;) {
-        unsigned first = tk_wheel_survey(wheel).by_horizon;
-        if (first == TK_WHEEL_BUCKETS || !wheel->stale[first] ||
+        unsigned first = tk_wheel_survey(wheel, &queue->slots).by_horizon;
+        if (first == TK_WHEEL_BUCKETS || !wheel->buckets[first].stale ||
             moved + wheel->buckets[first].count > TK_WHEEL_LARGE)
             return;
         moved += queue_refile(queue, first, TK_WHEEL_LARGE);

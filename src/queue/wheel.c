@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define WHEEL_LEVEL_BITS  6
-#define WHEEL_CHUNK_WORDS 32
+#define WHEEL_CHUNK_WORDS TK_TUNED(128, 4)
 
 static unsigned wheel_shift(unsigned level) {
     return TK_WHEEL_TICK_BITS + WHEEL_LEVEL_BITS * level;
@@ -25,6 +25,7 @@ void tk_wheel_init(tk_wheel *wheel, takt_ns now) {
 
 bool tk_wheel_reserve(tk_wheel *wheel, uint32_t nodes) {
     /* Only a bucket's top chunk is part full, and chunk 0 stands for none. */
+    nodes += TK_WHEEL_GAPS;
     uint32_t buckets = nodes < TK_WHEEL_BUCKETS ? nodes : TK_WHEEL_BUCKETS;
     uint32_t chunks = nodes / (WHEEL_CHUNK_WORDS - 1) + buckets + 1;
     return tk_table_reserve(&wheel->words, chunks * WHEEL_CHUNK_WORDS * (uint32_t)sizeof(uint32_t));
@@ -44,7 +45,7 @@ static unsigned wheel_level(const tk_wheel *wheel, takt_ns due) {
     uint64_t ticks = (uint64_t)(due - wheel->cursor) >> TK_WHEEL_TICK_BITS;
     unsigned level = (63U ^ (unsigned)__builtin_clzll(ticks | 1)) / WHEEL_LEVEL_BITS;
     unsigned shift = wheel_shift(level);
-    return level - (level > 0 && (due >> shift) - (wheel->cursor >> shift) <= 1);
+    return level - (unsigned)((level > 0) & ((due >> shift) - (wheel->cursor >> shift) <= 1));
 }
 
 /* When the bucket of `time` can first be cascaded: at the start of the one before it. */
@@ -52,14 +53,34 @@ static takt_ns wheel_ripe_at(unsigned level, takt_ns time) {
     return ((time >> wheel_shift(level)) - 1) * (INT64_C(1) << wheel_shift(level));
 }
 
-static uint32_t wheel_push_chunk(tk_wheel *wheel, uint32_t below) {
+/* Out of line, like wheel_pop_chunk, so that the common paths save no registers. */
+__attribute__((noinline)) static void wheel_push_chunk(tk_wheel *wheel, unsigned index,
+                                                       takt_ns due) {
+    tk_bucket *bucket = &wheel->buckets[index];
+    if (bucket->count == 0) {
+        wheel_flip_occupied(wheel, index);
+        bucket->stale = false;
+        bucket->earliest = due;
+    }
     uint32_t chunk = wheel->free_chunks;
     if (chunk)
         wheel->free_chunks = *wheel_word(wheel, chunk);
     else
         chunk = wheel->used_words += WHEEL_CHUNK_WORDS;
-    *wheel_word(wheel, chunk) = below;
-    return chunk;
+    bucket->last = wheel_word(wheel, chunk);
+    *bucket->last = bucket->top;
+    bucket->top = chunk;
+}
+
+__attribute__((noinline)) static void wheel_pop_chunk(tk_wheel *wheel, unsigned index) {
+    tk_bucket *bucket = &wheel->buckets[index];
+    uint32_t below = *bucket->last;
+    *bucket->last = wheel->free_chunks;
+    wheel->free_chunks = bucket->top;
+    bucket->top = below;
+    bucket->last = wheel_word(wheel, below);
+    if (bucket->count == 0)
+        wheel_flip_occupied(wheel, index);
 }
 
 void tk_wheel_add(tk_wheel *wheel, tk_slot slot, tk_node *node) {
@@ -68,23 +89,16 @@ void tk_wheel_add(tk_wheel *wheel, tk_slot slot, tk_node *node) {
     unsigned level = wheel_level(wheel, due);
     unsigned index = level * TK_WHEEL_RING + (unsigned)(due >> wheel_shift(level)) % TK_WHEEL_RING;
     tk_bucket *bucket = &wheel->buckets[index];
-    uint32_t position = bucket->top + 1;
-    if (bucket->count++ == 0) {
-        wheel_flip_occupied(wheel, index);
-        wheel->stale[index] = false;
-        bucket->earliest = due;
-        position = wheel_push_chunk(wheel, 0) + 1;
-    } else if (position % WHEEL_CHUNK_WORDS == 0) {
-        position = wheel_push_chunk(wheel, bucket->top) + 1;
-    }
-    *wheel_word(wheel, position) = slot;
-    node->position = bucket->top = position;
+    if (TK_UNLIKELY((bucket->top + 1) % WHEEL_CHUNK_WORDS <= 1))
+        wheel_push_chunk(wheel, index, due);
+    *++bucket->last = slot;
+    node->position = ++bucket->top;
     node->place = (uint16_t)(TK_PLACE_WHEEL + index);
 
     bucket->earliest = due < bucket->earliest ? due : bucket->earliest;
     if (due < wheel->horizon)
         wheel->horizon = due;
-    if (bucket->count == TK_WHEEL_LARGE + 1 && level > 0 &&
+    if (TK_UNLIKELY(++bucket->count == TK_WHEEL_LARGE + 1) && level > 0 &&
         wheel_ripe_at(level, due) < wheel->chore_at)
         wheel->chore_at = wheel_ripe_at(level, due);
 }
@@ -92,26 +106,41 @@ void tk_wheel_add(tk_wheel *wheel, tk_slot slot, tk_node *node) {
 /* Drops a bucket's last entries, which are all in its top chunk. */
 static inline void wheel_drop(tk_wheel *wheel, unsigned index, uint32_t count) {
     tk_bucket *bucket = &wheel->buckets[index];
-    uint32_t chunk = bucket->top -= count;
-    if (chunk % WHEEL_CHUNK_WORDS == 0) {
-        bucket->top = *wheel_word(wheel, chunk);
-        *wheel_word(wheel, chunk) = wheel->free_chunks;
-        wheel->free_chunks = chunk;
-    }
     bucket->count -= count;
-    if (bucket->count == 0)
-        wheel_flip_occupied(wheel, index);
+    bucket->last -= count;
+    bucket->top -= count;
+    if (TK_UNLIKELY(bucket->top % WHEEL_CHUNK_WORDS == 0))
+        wheel_pop_chunk(wheel, index);
 }
 
+/* The bucket's last entry fills the gap, which keeps the chunks full. The gap's record is then
+ * spent. */
+static inline void wheel_close_gap(tk_wheel *wheel, const tk_table *slots, const tk_gap *gap) {
+    const uint32_t *last = wheel->buckets[gap->bucket].last;
+    /* If that is a gap too, perhaps this very one, its slot may be another task's by now. */
+    tk_gap *other = wheel->gaps;
+    while (other < wheel->gaps + TK_WHEEL_GAPS && TK_LIKELY(other->entry != last))
+        other++;
+    if (TK_UNLIKELY(other < wheel->gaps + TK_WHEEL_GAPS))
+        *other = *gap;
+    else
+        tk_node_at(slots, *gap->entry = *last)->position = gap->position;
+    wheel_drop(wheel, gap->bucket, 1);
+}
+
+/* Closing a gap writes two lines that are seldom in the cache, and the next lock would wait for
+ * both. So they are fetched now, and written a few removals later. */
 void tk_wheel_remove(tk_wheel *wheel, const tk_table *slots, const tk_node *node) {
-    unsigned index = node->place - (unsigned)TK_PLACE_WHEEL;
+    tk_gap *gap = &wheel->gaps[wheel->removals++ % TK_WHEEL_GAPS];
+    if (TK_LIKELY(gap->entry))
+        wheel_close_gap(wheel, slots, gap);
     tk_wheel_put_off(wheel, node);
-    /* The last entry fills the gap, which keeps the chunks full. It may be this one. */
-    uint32_t gap = node->position;
-    tk_slot last = *wheel_word(wheel, wheel->buckets[index].top);
-    wheel_drop(wheel, index, 1);
-    *wheel_word(wheel, gap) = last;
-    tk_node_at(slots, last)->position = gap;
+    *gap = (tk_gap){wheel_word(wheel, node->position), node->position,
+                    node->place - (unsigned)TK_PLACE_WHEEL};
+    tk_prefetch_to_write(gap->entry);
+    tk_prefetch_to_write(tk_node_at(slots, *wheel->buckets[gap->bucket].last));
+    /* Timeouts are mostly cancelled in the order they were set. */
+    tk_prefetch_to_write((void *)((uintptr_t)node + 8 * TK_SLOT_SIZE));
 }
 
 uint32_t tk_wheel_take(tk_wheel *wheel, unsigned bucket, tk_slot *slots, uint32_t most) {
@@ -119,10 +148,10 @@ uint32_t tk_wheel_take(tk_wheel *wheel, unsigned bucket, tk_slot *slots, uint32_
     for (uint32_t left = count; left > 0;) {
         uint32_t top = wheel->buckets[bucket].top;
         uint32_t filled = top % WHEEL_CHUNK_WORDS;
-        const uint32_t *chunk = wheel_word(wheel, top - filled);
+        const uint32_t *chunk = wheel->buckets[bucket].last - filled;
         const uint32_t *below = wheel_word(wheel, chunk[0] - chunk[0] % WHEEL_CHUNK_WORDS);
-        __builtin_prefetch(below);
-        __builtin_prefetch(below + WHEEL_CHUNK_WORDS - 1);
+        for (unsigned i = 0; i < WHEEL_CHUNK_WORDS; i += TK_CACHE_LINE / sizeof *below)
+            __builtin_prefetch(below + i);
         uint32_t taken = filled < left ? filled : left;
         left -= taken;
         memcpy(slots + left, chunk + 1 + filled - taken, taken * sizeof *slots);
@@ -152,7 +181,12 @@ static void wheel_survey_chore(tk_wheel *wheel, tk_survey *survey, unsigned leve
     }
 }
 
-tk_survey tk_wheel_survey(tk_wheel *wheel) {
+tk_survey tk_wheel_survey(tk_wheel *wheel, const tk_table *slots) {
+    for (tk_gap *gap = wheel->gaps; gap < wheel->gaps + TK_WHEEL_GAPS; gap++) {
+        if (gap->entry)
+            wheel_close_gap(wheel, slots, gap);
+        gap->entry = NULL;
+    }
     tk_survey survey = {TK_WHEEL_BUCKETS, TK_WHEEL_BUCKETS, TK_WHEEL_BUCKETS, TAKT_FOREVER};
     wheel->horizon = wheel->chore_at = TAKT_FOREVER;
     for (unsigned level = 0; level < TK_WHEEL_LEVELS; level++) {

@@ -15,24 +15,35 @@
 #define TK_WHEEL_LEVELS    8
 #define TK_WHEEL_RING      128
 #define TK_WHEEL_BUCKETS   (TK_WHEEL_LEVELS * TK_WHEEL_RING)
+#define TK_WHEEL_GAPS      2
 
 /* A bucket with more nodes than this is cascaded ahead of time. */
 #define TK_WHEEL_LARGE TK_TUNED(1024, 4)
 
 typedef struct tk_bucket {
     takt_ns earliest; /* within the bucket, and no later than any of its nodes */
-    uint32_t top;     /* the position of the last entry, or 0 */
+    uint32_t *last;   /* its last entry */
+    uint32_t top;     /* the position of that, or 0 */
     uint32_t count;
+    bool stale; /* its earliest node has left or been put off */
 } tk_bucket;
+
+/* The entry of a removed node, which its bucket still counts. */
+typedef struct tk_gap {
+    uint32_t *entry; /* NULL: none */
+    uint32_t position;
+    unsigned bucket;
+} tk_gap;
 
 typedef struct tk_wheel {
     takt_ns cursor;   /* a whole number of ticks. Nothing earlier may be added */
     takt_ns horizon;  /* no later than any node */
     takt_ns chore_at; /* no later than when a large bucket can be cascaded */
     uint32_t free_chunks, used_words;
+    tk_gap gaps[TK_WHEEL_GAPS];
+    unsigned removals;
     tk_table words; /* chunks: the top position of the chunk below, then entries */
     uint64_t occupied[TK_WHEEL_LEVELS][2];
-    bool stale[TK_WHEEL_BUCKETS]; /* its earliest node has left or been put off */
     tk_bucket buckets[TK_WHEEL_BUCKETS];
 } tk_wheel;
 
@@ -53,15 +64,16 @@ void tk_wheel_remove(tk_wheel *wheel, const tk_table *slots, const tk_node *node
 
 /* Call before a node's due time goes up; it can then stay where it is. */
 static inline void tk_wheel_put_off(tk_wheel *wheel, const tk_node *node) {
-    unsigned bucket = node->place - (unsigned)TK_PLACE_WHEEL;
-    if (node->due == wheel->buckets[bucket].earliest)
-        wheel->stale[bucket] = true;
+    tk_bucket *bucket = &wheel->buckets[node->place - TK_PLACE_WHEEL];
+    if (node->due == bucket->earliest)
+        bucket->stale = true;
 }
 
-/* Makes `horizon` and `chore_at` as late as the buckets allow. */
-tk_survey tk_wheel_survey(tk_wheel *wheel);
+/* Closes the gaps, and makes `horizon` and `chore_at` as late as the buckets allow. */
+tk_survey tk_wheel_survey(tk_wheel *wheel, const tk_table *slots);
 
-/* Takes up to `most` nodes out of a bucket, and gives their slots in the order they were added. */
+/* Takes up to `most` nodes out of a bucket, and gives their slots in the order they were added. No
+ * node may have been removed since the last survey. */
 uint32_t tk_wheel_take(tk_wheel *wheel, unsigned bucket, tk_slot *slots, uint32_t most);
 
 /* Moves the cursor up to the tick of `time`, which is no later than any bucket's start. */
