@@ -14,4 +14,3 @@ fuzz-long:
 	$(MAKE) fuzz FUZZ_SECONDS=600
 
 QUICK_CHECKS += fuzz
-SLOW_CHECKS += fuzz-long

@@ -39,7 +39,7 @@ static void census_count(tk_row *row, const takt_entry *entry) {
     row->missed += entry->missed;
     if (entry->error != 0 && row->failing++ == 0) {
         row->failure.error = entry->error;
-        tk_cut_text(row->failure.message, TK_FAILURE_SIZE, entry->message);
+        tk_text_copy(row->failure.message, TK_FAILURE_SIZE, entry->message);
     }
 }
 
@@ -82,7 +82,8 @@ static takt_status census_fill(tk_census *census, takt_pool *pool, size_t spare)
     if (status != TAKT_OK)
         return status;
     char buffer[TK_ESCAPE_SIZE];
-    tk_cut_text(census->pool_name, TK_ESCAPE_SIZE, tk_escape_invalid(takt_pool_name(pool), buffer));
+    tk_text_copy(census->pool_name, TK_ESCAPE_SIZE,
+                 tk_escape_invalid(takt_pool_name(pool), buffer));
 
     struct census_walk walk = {.names = &census->names, .spare = spare};
     walk.other = tk_names_add(walk.names, TK_NAME_OTHER, sizeof(tk_row));

@@ -4,10 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool escape_continues(char byte) {
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
 /* The length of the character at `text`, or 0 if it is not well formed (RFC 3629). */
 static size_t escape_decode(const char *text, uint32_t *code) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -19,20 +15,12 @@ static size_t escape_decode(const char *text, uint32_t *code) {
     size_t length = 2U + (*code >= 0xE0) + (*code >= 0xF0);
     *code &= 0x7FU >> length;
     for (size_t i = 1; i < length; i++) {
-        if (!escape_continues(text[i]))
+        if (!tk_utf8_continues(text[i]))
             return 0;
         *code = *code << 6 | ((unsigned char)text[i] & 0x3FU);
     }
     bool surrogate = *code >= 0xD800 && *code <= 0xDFFF;
     return *code < least[length] || *code > 0x10FFFF || surrogate ? 0 : length;
-}
-
-void tk_cut_text(char *to, size_t size, const char *text) {
-    size_t length = strnlen(text, size - 1);
-    for (int back = 0; back < 3 && length > 0 && escape_continues(text[length]); back++)
-        length--;
-    memcpy(to, text, length);
-    to[length] = '\0';
 }
 
 const char *tk_escape_invalid(const char *text, char buffer[TK_ESCAPE_SIZE]) {
@@ -43,7 +31,7 @@ const char *tk_escape_invalid(const char *text, char buffer[TK_ESCAPE_SIZE]) {
         return text;
 
     char cut[TK_ESCAPE_LIMIT + 1];
-    tk_cut_text(cut, sizeof cut, text);
+    tk_text_copy(cut, sizeof cut, text);
     char *to = buffer;
     for (const char *from = cut; *from != '\0';) {
         uint32_t code;

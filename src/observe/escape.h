@@ -2,6 +2,8 @@
 #ifndef TK_OBSERVE_ESCAPE_H
 #define TK_OBSERVE_ESCAPE_H
 
+#include "os/utf8.h"
+
 #include <takt/takt.h>
 
 #include <stdio.h>
@@ -9,9 +11,6 @@
 #define TK_ESCAPE_LIMIT 255                       /* bytes of a name that count, as in takt_entry */
 #define TK_ESCAPE_SIZE  (4 * TK_ESCAPE_LIMIT + 1) /* room for them all as \xNN */
 #define TK_FAILURE_SIZE sizeof(((takt_outcome *)NULL)->message)
-
-/* Copies as much as fits in `size` bytes, without splitting a character. */
-void tk_cut_text(char *to, size_t size, const char *text);
 
 /* `text` as valid UTF-8, cut to TK_ESCAPE_LIMIT. The result is `text` itself or `buffer`. */
 const char *tk_escape_invalid(const char *text, char buffer[TK_ESCAPE_SIZE]);

@@ -67,7 +67,7 @@ static void ledger_enter(tk_history *history, const takt_record *record) {
         history->stats.failures++;
         history->failed_at = record->ended;
         history->failure.error = record->error;
-        tk_cut_text(history->failure.message, TK_FAILURE_SIZE, record->message);
+        tk_text_copy(history->failure.message, TK_FAILURE_SIZE, record->message);
     }
 }
 

@@ -46,10 +46,10 @@ static void trace_fill(struct trace_run *run, uint64_t ticket, const takt_record
     run->missed = record->missed;
     run->thread = record->thread;
     run->error = record->failed ? record->error : 0;
-    tk_cut_text(run->thread_name, sizeof run->thread_name, record->thread_name);
-    tk_cut_text(run->name, sizeof run->name, record->name);
+    tk_text_copy(run->thread_name, sizeof run->thread_name, record->thread_name);
+    tk_text_copy(run->name, sizeof run->name, record->name);
     if (run->error != 0)
-        tk_cut_text(run->message, sizeof run->message, record->message);
+        tk_text_copy(run->message, sizeof run->message, record->message);
 }
 
 static void trace_on_run(const takt_record *record, void *context) {

@@ -1,21 +1,7 @@
 #include "pool/text.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-
-static bool text_continues(char byte) {
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
-size_t tk_text_copy(char *to, size_t size, const char *text) {
-    size_t length = strnlen(text, size - 1);
-    for (int i = 0; i < 3 && length > 0 && text_continues(text[length]); i++)
-        length--;
-    memcpy(to, text, length);
-    to[length] = '\0';
-    return length;
-}
 
 void tk_text_name_thread(char *to, size_t size, const char *name, const char *suffix) {
     size_t reserved = strlen(suffix);
@@ -32,7 +18,7 @@ static size_t text_printable(const char *text) {
         return 0;
     size_t length = 2U + (lead >= 0xe0) + (lead >= 0xf0);
     for (size_t i = 1; i < length; i++)
-        if (!text_continues(text[i]))
+        if (!tk_utf8_continues(text[i]))
             return 0;
     return length;
 }

@@ -1,11 +1,7 @@
 #ifndef TK_POOL_TEXT_H
 #define TK_POOL_TEXT_H
 
-#include <stddef.h>
-
-/* Copies as much of `text` as fits in `size` bytes with its NUL, and never half a UTF-8 character.
- * Returns the length of the copy. */
-size_t tk_text_copy(char *to, size_t size, const char *text);
+#include "os/utf8.h"
 
 /* `name`, shortened so that `suffix` fits whole after it. */
 void tk_text_name_thread(char *to, size_t size, const char *name, const char *suffix);
