@@ -194,8 +194,14 @@ static void control_close_task(tk_shard *shard, tk_slot slot, tk_task *task, voi
     if (!tk_task_is_open(task))
         return;
     unsigned needed = control_kept_by(task, closing->now);
-    if (!needed || (closing->keep & needed) != needed)
+    if (!needed || (closing->keep & needed) != needed) {
         tk_life_cancel(shard, slot, task);
+    } else if (needed == TAKT_KEEP_DUE && tk_task_state(task) == TK_WAITING &&
+               task->node.due > closing->now) {
+        /* It is due but for its jitter, which takt_destroy must not sit out. */
+        tk_life_unfile(shard, task);
+        tk_life_place_exactly(shard, slot, task, tk_task_due(task), closing->now);
+    }
 }
 
 takt_status takt_shutdown(takt_pool *pool, unsigned keep) {

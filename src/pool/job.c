@@ -151,6 +151,8 @@ static inline void job_call(tk_runner *runner, takt_fn body) {
     if (config->before_run)
         config->before_run(run, config->user);
     int error = body(run, run->task->arg);
+    if (runner->number)
+        tk_pool_halt_if_forked(pool);
     if (config->after_run)
         config->after_run(run, error, config->user);
     run->in_body = false;
@@ -180,7 +182,7 @@ static void job_step_quickly(tk_runner *runner) {
         return;
     uint64_t steps = 0;
     while (run->outcome.error == 0 && !run->finish && run->again == TK_UNSET &&
-           !atomic_load(&run->signals) && tk_pool_check(run->pool) == TAKT_OK) {
+           !atomic_load(&run->signals)) {
         atomic_store_explicit(&run->quick_steps, ++steps, memory_order_relaxed);
         run->due = run->clock_stale ? tk_clock_now() : run->ended;
         atomic_store_explicit(&run->started, run->due, memory_order_relaxed);
@@ -416,4 +418,6 @@ void tk_job_do(tk_runner *runner) {
     else
         job_run(runner);
     atomic_store_explicit(&runner->run.id, 0, memory_order_relaxed);
+    if (runner->number)
+        tk_pool_halt_if_forked(runner->run.pool);
 }

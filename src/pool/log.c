@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define LOG_WINDOW       (10 * TAKT_SECOND)
+#define LOG_TRY_AGAIN    (100 * TAKT_MS)
 #define LOG_NEWS_LINES   20
 #define LOG_REPEAT_LINES 3
 
@@ -140,7 +141,11 @@ takt_ns tk_log_add(tk_log *log, const char *pool_name, const takt_event *event, 
 
 takt_ns tk_log_flush(tk_log *log, takt_ns now) {
     takt_ns next = TAKT_FOREVER;
-    tk_mutex_lock(&log->lock);
+    /* The holder may be stuck on a full stderr, and the watch must not join it. */
+    if (now == TAKT_FOREVER)
+        tk_mutex_lock(&log->lock);
+    else if (!tk_mutex_try(&log->lock))
+        return tk_after(now, LOG_TRY_AGAIN);
     for (tk_topic *topic = log->topics; topic < log->topics + TK_LOG_TOPICS; topic++) {
         if (topic->folded && topic->until <= now)
             log_unfold_name(log, topic->name_hash);

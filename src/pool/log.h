@@ -28,7 +28,8 @@ typedef struct tk_log {
 /* Prints or folds an event. Returns when tk_log_flush is needed, or TAKT_FOREVER. */
 takt_ns tk_log_add(tk_log *log, const char *pool_name, const takt_event *event, takt_ns now);
 
-/* Prints the counts of the windows that have ended by `now`. Returns when it is needed next. */
+/* Prints the counts of the windows that have ended by `now`. Returns when it is needed next.
+ * Only for TAKT_FOREVER does it wait for a thread that is printing. */
 takt_ns tk_log_flush(tk_log *log, takt_ns now);
 
 #endif

@@ -63,6 +63,17 @@ static inline takt_status tk_pool_check(const takt_pool *pool) {
     return TK_LIKELY(pool->forks == tk_process_forks) ? TAKT_OK : TAKT_FORKED;
 }
 
+/* For the pool's own threads, after user code. A child that it forked has no caller to give
+ * TAKT_FORKED to, and would go on to run its parent's tasks a second time. */
+static inline void tk_pool_halt_if_forked(const takt_pool *pool) {
+    static const char why[] =
+        "takt: a forked child returned from a callback; it must exec or exit\n";
+    if (TK_UNLIKELY(pool->forks != tk_process_forks)) {
+        tk_process_log(why, sizeof why - 1);
+        tk_process_halt();
+    }
+}
+
 static inline bool tk_pool_is_virtual(const takt_pool *pool) {
     return pool->config.driver == TAKT_VIRTUAL;
 }

@@ -37,7 +37,13 @@ static void wall_refile(tk_shard *shard, tk_slot slot, tk_task *task) {
 bool tk_wall_confirm(tk_shard *shard, tk_slot slot, tk_task *task) {
     if (takt_wall_now(shard->pool) >= task->detail->wall.pending)
         return true;
-    wall_refile(shard, slot, task);
+    if (tk_pool_now(shard->pool) < TAKT_FOREVER - 1) {
+        wall_refile(shard, slot, task);
+    } else {
+        /* Virtual time has run out, so only a step of the wall clock can bring the firing. */
+        tk_life_unfile(shard, task);
+        tk_life_place(shard, slot, task, TAKT_FOREVER, -1);
+    }
     return false;
 }
 
@@ -104,7 +110,7 @@ void tk_wall_after_run(takt_run *run) {
 
 static void wall_follow_task(tk_shard *shard, tk_slot slot, tk_task *task, void *unused) {
     (void)unused;
-    if (tk_task_state(task) == TK_WAITING && tk_task_has(task, TK_ON_TABLE))
+    if (tk_task_state(task) <= TK_WAITING && tk_task_has(task, TK_ON_TABLE))
         wall_refile(shard, slot, task);
 }
 

@@ -195,6 +195,7 @@ static void *watch_main(void *arg) {
     for (;;) {
         bool stopping = atomic_load(&pool->watch.stopping);
         watch_look_round(pool);
+        tk_pool_halt_if_forked(pool);
         if (!tk_roster_tend(pool) && stopping)
             break;
         tk_park(&pool->watch.parker, NULL, atomic_load(&pool->watch.look_at));
