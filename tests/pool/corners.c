@@ -40,13 +40,17 @@ static int clog_stderr(void) {
 }
 
 TEST(worker_that_is_stuck_on_stderr_does_not_stop_the_pool_from_growing) {
-    REOPEN(.threads = 1, .max_threads = 2, .on_event = takt_log_event);
+    REOPEN(.threads = 1, .max_threads = 3, .on_event = takt_log_event);
     int saved = dup(STDERR_FILENO);
     int unread = clog_stderr();
     PLAN(a, {.error = 1});
     SCHEDULE(a, .delay = 0);
+    PLAN(b, {.blocks = true});
     SCHEDULE(b, .delay = 50 * TAKT_MS);
-    takt_status status = takt_wait(pool, b.id, PATIENCE, NULL);
+    /* The watch meets the log only at the end of the round in which it adds b's worker. */
+    SCHEDULE(c, .delay = 100 * TAKT_MS);
+    takt_status status = takt_wait(pool, c.id, PATIENCE, NULL);
+    b.released = true;
     dup2(saved, STDERR_FILENO);
     close(saved);
     close(unread);
