@@ -1,5 +1,7 @@
 #include "os/clock.h"
 
+#include "os/platform.h"
+
 #include <unistd.h>
 
 static takt_ns clock_read(clockid_t clock) {
@@ -14,6 +16,14 @@ takt_ns tk_clock_now(void) {
 
 takt_ns tk_clock_wall(void) {
     return clock_read(CLOCK_REALTIME);
+}
+
+takt_ns tk_clock_coarse(void) {
+#if TK_LINUX
+    return clock_read(CLOCK_MONOTONIC_COARSE);
+#else
+    return tk_clock_now();
+#endif
 }
 
 uint64_t tk_clock_seed(void) {

@@ -8,6 +8,9 @@
 takt_ns tk_clock_now(void);  /* CLOCK_MONOTONIC */
 takt_ns tk_clock_wall(void); /* CLOCK_REALTIME */
 
+/* Much cheaper than tk_clock_now. While it stays the same, at most a few milliseconds pass. */
+takt_ns tk_clock_coarse(void);
+
 /* Differs between processes that start together, so that their jitter does. */
 uint64_t tk_clock_seed(void);
 

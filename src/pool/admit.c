@@ -97,13 +97,12 @@ takt_status tk_admit_check_special(tk_shard *shard, unsigned bits, takt_id group
     return status;
 }
 
-void tk_admit_detail(tk_shard *shard, tk_slot slot, const tk_plan *plan, takt_id id) {
-    tk_detail *detail = plan->detail;
+void tk_admit_detail(tk_shard *shard, tk_slot slot, takt_id group, takt_ns due, takt_ns now) {
     tk_task *task = tk_shard_task(shard, slot);
-    takt_ns due = plan->due;
+    tk_detail *detail = task->detail;
     detail->slot = slot;
-    if (plan->group) {
-        detail->group = tk_shard_find(shard, plan->group)->group;
+    if (group) {
+        detail->group = tk_shard_find(shard, group)->group;
         detail->group->size++;
         detail->group->loops += detail->rules.loop;
         tk_link_insert(&detail->group->members, &detail->link);
@@ -111,13 +110,13 @@ void tk_admit_detail(tk_shard *shard, tk_slot slot, const tk_plan *plan, takt_id
     if (detail->rules.loop) {
         tk_link_insert(&shard->loops, &detail->loop.link);
         if (detail->loop.runner)
-            detail->loop.runner->loop = id;
+            detail->loop.runner->loop = tk_shard_id(shard, slot, task);
     }
     if (detail->rules.timetabled && due != TAKT_FOREVER) {
         tk_task_change(task, 0, TK_ON_TABLE);
         due = tk_wall_due(shard->pool, detail->wall.pending);
     }
-    tk_life_place(shard, slot, task, due, plan->now);
+    tk_life_place(shard, slot, task, due, now);
 }
 
 static takt_status admit_group(takt_pool *pool, tk_group *group, takt_id *id) {

@@ -25,9 +25,10 @@ takt_status tk_plan_make(tk_plan *plan, const takt_task *task, const tk_rules *r
 /* Reads the clock, as late as can be. */
 void tk_plan_time(tk_plan *plan, const takt_pool *pool, const takt_task *task);
 
-/* These two need the shard's lock. After a refusal nothing has changed. */
+/* These two need the shard's lock. After a refusal nothing has changed. They take no plan, so that
+ * the compiler can fold a constant one away. */
 takt_status tk_admit_check_special(tk_shard *shard, unsigned bits, takt_id group);
-void tk_admit_detail(tk_shard *shard, tk_slot slot, const tk_plan *plan, takt_id id);
+void tk_admit_detail(tk_shard *shard, tk_slot slot, takt_id group, takt_ns due, takt_ns now);
 
 /* The detail is the task's if it is accepted, and still the caller's if not. */
 static TK_ALWAYS_INLINE takt_status tk_admit(takt_pool *pool, const tk_plan *plan, takt_id *id) {
@@ -64,7 +65,7 @@ static TK_ALWAYS_INLINE takt_status tk_admit(takt_pool *pool, const tk_plan *pla
     if (id)
         *id = tk_shard_id(shard, slot, task);
     if (plan->detail)
-        tk_admit_detail(shard, slot, plan, tk_shard_id(shard, slot, task));
+        tk_admit_detail(shard, slot, plan->group, plan->due, plan->now);
     else
         tk_life_place(shard, slot, task, plan->due, plan->now);
     tk_shard_leave(shard);

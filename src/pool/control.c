@@ -66,7 +66,9 @@ static inline void control_move(tk_shard *shard, tk_slot slot, tk_task *task, ta
     if (!stays)
         tk_life_unfile(shard, task);
     task->node.sequence = tk_shard_next_sequence(shard);
-    if (!stays)
+    if (stays)
+        tk_shard_note_delay(shard, due, now);
+    else
         tk_life_place(shard, slot, task, due, now);
     if (TK_UNLIKELY(shard->polled))
         tk_shard_retime(shard);

@@ -42,6 +42,8 @@ static void idle_unlock(takt_pool *pool) {
         patience = tk_earlier(patience, TK_IDLE_BLOCKED);
     if (atomic_load_explicit(&idle->patience, memory_order_relaxed) != patience)
         atomic_store(&idle->patience, patience);
+    atomic_store_explicit(&idle->stand_by_at, idle->stand_by ? idle->stand_by->wake_at : 0,
+                          memory_order_relaxed);
     idle_set_flag(&idle->surplus, idle_has_surplus(idle));
     idle_set_flag(&idle->alone, idle->most == 1 && idle->workers <= 1);
     idle_set_flag(&idle->lenient, idle->stand_by && idle->workers > idle->asleep);
@@ -168,11 +170,18 @@ static takt_ns idle_leader_wakes_at(const tk_idle *idle) {
 /* Leads if nobody wakes by `first_look`; else follows, and perhaps stands by. */
 static void idle_list(tk_idle *idle, tk_sleeper *self, takt_ns first_look, takt_ns now,
                       bool defers) {
-    self->wake_at = first_look < idle_leader_wakes_at(idle) ? first_look : TAKT_FOREVER;
-    if ((defers || self->wake_at > now + TK_IDLE_GRACE) && self->wake_at > now &&
+    /* A shared wake that was timed to meet the one who stands by makes that one the leader. */
+    if (idle->stand_by && idle->stand_by->wake_at == first_look)
+        idle->stand_by = NULL;
+    takt_ns leader = idle_leader_wakes_at(idle);
+    self->wake_at = first_look < leader ? first_look : TAKT_FOREVER;
+    /* A leader that wakes soon will hand over then, and be content with a check after that. */
+    bool rests_until_leader = !defers && leader > now && leader - now <= 2 * TK_IDLE_GRACE;
+    takt_ns check_at = (rests_until_leader ? leader : now) + TK_IDLE_GRACE;
+    if ((defers || self->wake_at > now + 2 * TK_IDLE_GRACE) && self->wake_at > now &&
         idle->workers > 1 && !idle->stand_by &&
         atomic_exchange_explicit(&idle->crowded, false, memory_order_relaxed)) {
-        self->wake_at = tk_earlier(self->wake_at, now + TK_IDLE_GRACE);
+        self->wake_at = tk_earlier(self->wake_at, check_at);
         idle->stand_by = self;
     }
     tk_link **at = &idle->sleepers;

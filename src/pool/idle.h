@@ -35,10 +35,11 @@ typedef struct tk_sleeper {
 typedef struct tk_idle {
     _Atomic takt_ns wake_by; /* written under lock. Too late costs a wake; too early strands work */
     _Atomic takt_ns patience; /* written under lock. How soon the watch cares that all are busy */
-    atomic_bool lenient;      /* written under lock. A worker is busy, and another stands by */
-    atomic_bool surplus;      /* written under lock. Some worker is to leave */
-    atomic_bool alone;        /* written under lock. There can be only one worker */
-    atomic_bool crowded;      /* short jobs have come back to back, so standing by pays */
+    _Atomic takt_ns stand_by_at; /* written under lock. When `stand_by` wakes, or 0; only a hint */
+    atomic_bool lenient;         /* written under lock. A worker is busy, and another stands by */
+    atomic_bool surplus;         /* written under lock. Some worker is to leave */
+    atomic_bool alone;           /* written under lock. There can be only one worker */
+    atomic_bool crowded;         /* short jobs have come back to back, so standing by pays */
 
     tk_mutex lock;        /* guards the rest */
     tk_link *sleepers;    /* by wake_at; of equals, the latest to sleep comes first */

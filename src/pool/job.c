@@ -101,10 +101,14 @@ void tk_job_begin(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now)
         run->ended = now;
         tk_life_outcome(task, &run->outcome);
     } else {
-        if (TK_UNLIKELY(run->clock_stale))
+        if (TK_UNLIKELY(run->clock_stale) || (task->detail && run->quick_row))
             now = tk_pool_now(run->pool);
         run->clock_stale = false;
         job_begin_run(run, task, now);
+        /* The shard's lock orders this before tk_watch_by: see watch_look_round. Where a caller
+         * drives the pool, a stall is reported afterwards. */
+        if (runner->number)
+            atomic_store_explicit(&run->stall_at, run->limit_at, memory_order_relaxed);
     }
     atomic_store_explicit(&run->started, now, memory_order_relaxed);
     atomic_store_explicit(&run->id, tk_shard_id(shard, slot, task), memory_order_relaxed);
@@ -116,7 +120,6 @@ static inline void job_prefetch(const tk_shard *shard, tk_slot slot) {
     tk_slot ahead = tk_slot_ahead(&shard->queue.slots, slot, task->node.next);
     tk_prefetch_to_write(tk_shard_task(shard, task->node.next));
     tk_prefetch_to_write(tk_shard_task(shard, ahead));
-    __builtin_prefetch(task->arg);
     if (task->detail) {
         tk_prefetch_to_write(task->detail);
         __builtin_prefetch(&task->detail->rules.retry);
@@ -140,6 +143,22 @@ bool tk_job_take(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now) 
     return true;
 }
 
+/* The clock costs as much as the rest of a plain run, and nothing that follows one needs the exact
+ * time. So in a row of quick ones, most end when they began, unless the coarse clock has moved. */
+static inline void job_note_end(takt_run *run, int error) {
+    if (run->untimed > 0 && !run->detail && !error && run->again == TK_UNSET &&
+        !atomic_load_explicit(&run->pool->observers, memory_order_relaxed) &&
+        tk_clock_coarse() == run->coarse) {
+        run->untimed--;
+        run->quick_row = true;
+        run->ended = atomic_load_explicit(&run->started, memory_order_relaxed);
+    } else {
+        run->untimed = 0;
+        run->quick_row = false;
+        run->ended = tk_pool_now(run->pool);
+    }
+}
+
 /* Calls the body between its hooks. */
 static inline void job_call(tk_runner *runner, takt_fn body) {
     takt_run *run = &runner->run;
@@ -157,7 +176,7 @@ static inline void job_call(tk_runner *runner, takt_fn body) {
         config->after_run(run, error, config->user);
     run->in_body = false;
     atomic_store_explicit(&run->stall_at, TAKT_FOREVER, memory_order_relaxed);
-    run->ended = tk_pool_now(pool);
+    job_note_end(run, error);
 
     run->outcome.error = error;
     run->failed = error != 0 && !(error == TAKT_INTERRUPTED &&
@@ -376,11 +395,8 @@ static void job_run(tk_runner *runner) {
     tk_detail *detail = run->detail;
     if (detail && TK_UNLIKELY(run->missed || detail->rules.timetabled))
         job_prepare(run);
-    /* Where a caller drives the pool, a stall is reported afterwards. */
-    if (runner->number && run->limit_at != TAKT_FOREVER) {
-        atomic_store(&run->stall_at, run->limit_at);
+    if (runner->number)
         tk_watch_by(run->pool, run->limit_at);
-    }
     job_call(runner, detail && TK_UNLIKELY(run->is_setup) ? detail->loop.setup : run->task->fn);
     if (detail && TK_UNLIKELY(detail->rules.loop))
         job_step_quickly(runner);
@@ -410,6 +426,13 @@ static void job_ending(takt_run *run) {
     }
     job_last_words(run);
     tk_life_finish(run->shard, run->slot, run->task, &run->outcome);
+    /* Endings are not timed one by one, but slow ones must not pass for quick. */
+    takt_ns coarse = tk_clock_coarse();
+    if (coarse != run->coarse) {
+        run->coarse = coarse;
+        run->ended = tk_pool_now(run->pool);
+        run->untimed = 0;
+    }
 }
 
 void tk_job_do(tk_runner *runner) {

@@ -7,8 +7,8 @@
 void tk_life_place_special(tk_shard *shard, tk_slot slot, tk_task *task, takt_ns due, takt_ns now);
 
 /* Makes a task that is filed nowhere wait for `due`, plus its jitter, or go idle. */
-static inline void tk_life_place(tk_shard *shard, tk_slot slot, tk_task *task, takt_ns due,
-                                 takt_ns now) {
+static TK_ALWAYS_INLINE void tk_life_place(tk_shard *shard, tk_slot slot, tk_task *task,
+                                           takt_ns due, takt_ns now) {
     if (TK_UNLIKELY(due == TAKT_FOREVER || tk_task_has(task, TK_JITTERED | TK_THREADED))) {
         tk_life_place_special(shard, slot, task, due, now);
         return;
@@ -51,8 +51,8 @@ void tk_life_finish_special(tk_shard *shard, tk_slot slot, tk_task *task,
 
 /* The last step, once no callback is left to run. Its flags say how it ended. `outcome` may be NULL
  * if the task holds it all. */
-static inline void tk_life_finish(tk_shard *shard, tk_slot slot, tk_task *task,
-                                  const takt_outcome *outcome) {
+static TK_ALWAYS_INLINE void tk_life_finish(tk_shard *shard, tk_slot slot, tk_task *task,
+                                            const takt_outcome *outcome) {
     shard->ended[tk_task_has(task, TK_DAEMON)]++;
     if (tk_task_has(task, TK_CANCELLED))
         shard->cancelled++;

@@ -48,6 +48,9 @@ struct takt_run {
     takt_id serial_group; /* its group, if that has a limit of 1 */
     bool finish, failed, off_grid, on_table, in_body, is_ending, is_setup;
     bool clock_stale; /* user code has run since `ended` was read */
+    bool quick_row;   /* `ended` may be that of an earlier run: see job_note_end */
+    unsigned untimed; /* so many more runs may end without a look at the clock */
+    takt_ns coarse;   /* while tk_clock_coarse is this */
     unsigned attachment_count;
 
     tk_mutex lock;

@@ -2,9 +2,10 @@
 
 #include "os/memory.h"
 
-/* This many tasks that fall due within this time share a wake. */
+/* While this many tasks fall due in each tick of the wheel, those of a window share a wake. */
 #define SHARD_CROWD        TK_TUNED(24, 3)
 #define SHARD_CROWD_WINDOW (250 * TAKT_US)
+#define SHARD_LONG_WINDOW  TAKT_MS /* for those set with TK_SHARD_LONG_DELAY */
 #define SHARD_SWEEP_STEP   TK_TUNED(256, 2)
 #define SHARD_INTRUSIONS   TK_TUNED(4, 1)
 /* Up to this many tasks, each cancel on a polled pool can afford to set the timer again. */
@@ -12,7 +13,7 @@
 
 void tk_shard_init(tk_shard *shard, takt_pool *pool, unsigned index) {
     atomic_init(&shard->look_at, TAKT_FOREVER);
-    shard->own_look_at = TAKT_FOREVER;
+    shard->own_look_at = shard->shared_from = TAKT_FOREVER;
     shard->pool = pool;
     shard->polled = pool->config.driver == TAKT_POLLED;
     shard->base = index << TK_ID_SLOT_BITS;
@@ -129,6 +130,15 @@ tk_slot tk_shard_first_for_certain(tk_shard *shard, takt_ns now) {
     return first;
 }
 
+static takt_ns shard_shared_wake(const tk_shard *shard, takt_ns first) {
+    bool is_long = first > shard->short_until;
+    takt_ns until = first + (is_long ? SHARD_LONG_WINDOW : SHARD_CROWD_WINDOW);
+    takt_ns end = tk_wheel_crowd_end(&shard->queue.wheel, first, until, SHARD_CROWD);
+    /* A worker that wakes late in the window anyway can serve it. */
+    takt_ns anyway = atomic_load_explicit(&shard->pool->idle.stand_by_at, memory_order_relaxed);
+    return anyway > first + SHARD_CROWD_WINDOW && anyway < end ? anyway : end;
+}
+
 takt_ns tk_shard_plan(tk_shard *shard, takt_ns now) {
     tk_queue *queue = &shard->queue;
     const takt_pool *pool = shard->pool;
@@ -137,10 +147,12 @@ takt_ns tk_shard_plan(tk_shard *shard, takt_ns now) {
         tk_queue_refine(queue);
         at = tk_queue_look_at(queue);
     }
-    if (at > now && at < TAKT_FOREVER - SHARD_CROWD_WINDOW && tk_pool_has_workers(pool) &&
+    takt_ns first = at;
+    if (at > now && at < TAKT_FOREVER - 2 * SHARD_LONG_WINDOW && tk_pool_has_workers(pool) &&
         !(pool->config.flags & TAKT_NO_SHARED_WAKES))
-        at = tk_wheel_crowd_end(&queue->wheel, at, at + SHARD_CROWD_WINDOW, SHARD_CROWD);
+        at = shard_shared_wake(shard, at);
     tk_shard_set_look(shard, at);
+    shard->shared_from = tk_later(first, at - SHARD_CROWD_WINDOW);
     shard->lowered = false;
     shard->errands = shard->garbage != NULL;
     return at;

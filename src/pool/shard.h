@@ -32,6 +32,7 @@ typedef struct tk_shard {
     alignas(TK_CACHE_LINE) tk_turnstile lock; /* guards the rest */
     takt_pool *pool;                          /* fixed */
     takt_ns own_look_at;                      /* look_at, without the line that workers poll */
+    takt_ns short_until;                      /* every task due later was set with a long delay */
     uint64_t sequence;
     uint64_t accepted[2], ended[2]; /* tasks, and daemons */
 
@@ -52,6 +53,7 @@ typedef struct tk_shard {
     takt_ns endings_due; /* of the batch of on_end calls that is being gathered, or was last */
     bool gathering;
 
+    takt_ns shared_from; /* look_at, or the start of the time whose tasks share that wake */
     uint64_t failures, missed;
     uint64_t random;
     tk_list held;
@@ -170,15 +172,26 @@ static inline void tk_shard_set_look(tk_shard *shard, takt_ns at) {
         atomic_store(&shard->look_at, at);
     else
         atomic_store_explicit(&shard->look_at, at, memory_order_relaxed);
-    shard->own_look_at = at;
+    shard->own_look_at = shard->shared_from = at;
+}
+
+/* Tasks that were set this far ahead can share a wake for longer. */
+#define TK_SHARD_LONG_DELAY (125 * TAKT_MS)
+
+static inline void tk_shard_note_delay(tk_shard *shard, takt_ns due, takt_ns now) {
+    bool is_short = (now < 0) | ((uint64_t)due - (uint64_t)now < TK_SHARD_LONG_DELAY);
+    shard->short_until = tk_later(shard->short_until, is_short ? due : 0);
 }
 
 /* Puts a task in the queue, by its node's due time. `now` is as for tk_queue_add. */
-static inline void tk_shard_file(tk_shard *shard, tk_slot slot, tk_task *task, takt_ns now) {
+static TK_ALWAYS_INLINE void tk_shard_file(tk_shard *shard, tk_slot slot, tk_task *task,
+                                           takt_ns now) {
     assert(tk_turnstile_is_held(&shard->lock));
     tk_queue_add(&shard->queue, slot, &task->node, now);
+    tk_shard_note_delay(shard, task->node.due, now);
     takt_ns at = tk_earlier(task->node.due, shard->queue.wheel.chore_at);
-    if (at < shard->own_look_at) {
+    /* A timer that falls due just before a shared wake shares it too. */
+    if (at < shard->own_look_at && (at <= now || at < shard->shared_from)) {
         tk_shard_set_look(shard, at);
         shard->lowered = shard->errands = true;
     }

@@ -166,8 +166,15 @@ static void watch_look_round(takt_pool *pool) {
     takt_ns now = tk_clock_now();
     /* A time still to come stays: the run that set it may be over, but the next one need not ask.
      */
-    if (atomic_load(&watch->look_at) <= now)
+    if (atomic_load(&watch->look_at) <= now) {
         atomic_store(&watch->look_at, TAKT_FOREVER);
+        /* A run sets its stall_at under a shard's lock, and reads look_at afterwards. So once each
+         * lock has been taken, either the run has been seen, or it will see the new look_at. */
+        for (tk_shard *shard = pool->shards; shard < pool->shards + pool->shard_count; shard++) {
+            tk_shard_lock(shard);
+            tk_shard_unlock(shard);
+        }
+    }
     if (tk_pool_has_workers(pool))
         watch_workers(pool, now);
 

@@ -2,7 +2,8 @@
  * calls through a pointer, mispredicts half its branches, and may allocate. */
 #include "queue/sort.h"
 
-#define SORT_RADIX_FROM TK_TUNED(16, 3)
+#define SORT_RADIX_FROM TK_TUNED(24, 3)
+#define SORT_DIGITS     512 /* an offset has two */
 
 static bool sort_before(const tk_key *a, const tk_key *b) {
     return a->offset < b->offset + (a->sequence < b->sequence);
@@ -31,22 +32,22 @@ static bool sort_is_done(const tk_key *keys, uint32_t count) {
 
 /* Stable, so that ties which came in order stay so. */
 static void sort_by_offset(tk_key *keys, tk_key *spare, uint32_t count) {
-    uint16_t low[256] = {0};
-    uint16_t high[256] = {0};
+    uint16_t low[SORT_DIGITS] = {0};
+    uint16_t high[SORT_DIGITS] = {0};
     for (uint32_t i = 0; i < count; i++) {
-        low[keys[i].offset & 255]++;
-        high[keys[i].offset >> 8]++;
+        low[keys[i].offset % SORT_DIGITS]++;
+        high[keys[i].offset / SORT_DIGITS]++;
     }
     uint32_t lows = 0;
     uint32_t highs = 0;
-    for (unsigned digit = 0; digit < 256; digit++) {
+    for (unsigned digit = 0; digit < SORT_DIGITS; digit++) {
         low[digit] = (uint16_t)(lows += low[digit]);
         high[digit] = (uint16_t)(highs += high[digit]);
     }
     for (uint32_t i = count; i-- > 0;)
-        spare[--low[keys[i].offset & 255]] = keys[i];
+        spare[--low[keys[i].offset % SORT_DIGITS]] = keys[i];
     for (uint32_t i = count; i-- > 0;)
-        keys[--high[spare[i].offset >> 8]] = spare[i];
+        keys[--high[spare[i].offset / SORT_DIGITS]] = spare[i];
 }
 
 const tk_key *tk_sort(tk_key *keys, tk_key *spare, uint32_t count) {

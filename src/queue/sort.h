@@ -6,7 +6,7 @@
 /* A node of one tick, with what orders it. */
 typedef struct tk_key {
     uint64_t sequence;
-    uint32_t offset; /* of its due time within the tick: 16 bits */
+    uint32_t offset; /* of its due time within the tick: 18 bits */
     tk_slot slot;
 } tk_key;
 

@@ -92,6 +92,7 @@ void tk_wheel_add(tk_wheel *wheel, tk_slot slot, tk_node *node) {
     if (TK_UNLIKELY((bucket->top + 1) % WHEEL_CHUNK_WORDS <= 1))
         wheel_push_chunk(wheel, index, due);
     *++bucket->last = slot;
+    tk_prefetch_to_write((void *)((uintptr_t)bucket->last + TK_CACHE_LINE));
     node->position = ++bucket->top;
     node->place = (uint16_t)(TK_PLACE_WHEEL + index);
 
@@ -215,18 +216,15 @@ tk_survey tk_wheel_survey(tk_wheel *wheel, const tk_table *slots) {
 }
 
 takt_ns tk_wheel_crowd_end(const tk_wheel *wheel, takt_ns from, takt_ns until, uint32_t crowd) {
-    uint32_t count = 0;
     takt_ns end = from;
-    for (takt_ns tick = from >> TK_WHEEL_TICK_BITS; tick <= until >> TK_WHEEL_TICK_BITS; tick++) {
+    for (takt_ns tick = (from >> TK_WHEEL_TICK_BITS) + 1; end < until; tick++) {
         const tk_bucket *bucket = &wheel->buckets[tick % TK_WHEEL_RING];
-        if (bucket->count && bucket->earliest >= from && bucket->earliest <= until) {
-            count += bucket->count;
-            end = bucket->earliest;
-        }
+        if (bucket->count < crowd || bucket->earliest >> TK_WHEEL_TICK_BITS != tick)
+            return end;
+        /* A burst is served when it begins. Only a stream that goes on is worth the whole wait. */
+        if (bucket->earliest > until)
+            return end == from ? from : until;
+        end = bucket->earliest;
     }
-    if (count < crowd)
-        return from;
-    /* A stream that goes on is worth the whole wait; a burst ends where it does. */
-    bool goes_on = wheel->buckets[((until >> TK_WHEEL_TICK_BITS) + 1) % TK_WHEEL_RING].count > 0;
-    return goes_on ? until : end;
+    return end;
 }

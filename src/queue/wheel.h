@@ -11,11 +11,11 @@
 
 #include "queue/node.h"
 
-#define TK_WHEEL_TICK_BITS 16 /* 65.5 microseconds */
+#define TK_WHEEL_TICK_BITS 18 /* 262 microseconds */
 #define TK_WHEEL_LEVELS    8
 #define TK_WHEEL_RING      128
 #define TK_WHEEL_BUCKETS   (TK_WHEEL_LEVELS * TK_WHEEL_RING)
-#define TK_WHEEL_GAPS      2
+#define TK_WHEEL_GAPS      4
 
 /* A bucket with more nodes than this is cascaded ahead of time. */
 #define TK_WHEEL_LARGE TK_TUNED(1024, 4)
@@ -24,8 +24,8 @@ typedef struct tk_bucket {
     takt_ns earliest; /* within the bucket, and no later than any of its nodes */
     uint32_t *last;   /* its last entry */
     uint32_t top;     /* the position of that, or 0 */
+    bool stale;       /* its earliest node has left or been put off */
     uint32_t count;
-    bool stale; /* its earliest node has left or been put off */
 } tk_bucket;
 
 /* The entry of a removed node, which its bucket still counts. */
@@ -79,8 +79,7 @@ uint32_t tk_wheel_take(tk_wheel *wheel, unsigned bucket, tk_slot *slots, uint32_
 /* Moves the cursor up to the tick of `time`, which is no later than any bucket's start. */
 void tk_wheel_advance(tk_wheel *wheel, takt_ns time);
 
-/* If about `crowd` nodes or more are due from `from` to `until`, a time near the last of them;
- * else `from`. */
+/* How long after `from`, up to `until`, each tick has `crowd` nodes or more. */
 takt_ns tk_wheel_crowd_end(const tk_wheel *wheel, takt_ns from, takt_ns until, uint32_t crowd);
 
 #endif

@@ -190,15 +190,20 @@ START_TEST(refining_finds_the_exact_first_due_time) {
 }
 
 START_TEST(only_a_crowd_shares_a_wake) {
+    const takt_ns tick = INT64_C(1) << TK_WHEEL_TICK_BITS;
+    const takt_ns until = tick + 250 * TAKT_US;
     begin(0, 0);
+    add(tick);
     for (int i = 0; i < 23; i++)
-        add(TAKT_MS + i * 8 * TAKT_US);
-    takt_ns until = TAKT_MS + 200 * TAKT_US;
-    ck_assert_int_eq(tk_wheel_crowd_end(&queue->wheel, TAKT_MS, until, 24), TAKT_MS);
-    add(TAKT_MS + 1);
-    takt_ns shared = tk_wheel_crowd_end(&queue->wheel, TAKT_MS, until, 24);
-    ck_assert_int_gt(shared, TAKT_MS + 100 * TAKT_US);
-    ck_assert_int_le(shared, until);
+        add(2 * tick + i);
+    ck_assert_int_eq(tk_wheel_crowd_end(&queue->wheel, tick + tick / 2, 3 * tick, 24),
+                     tick + tick / 2);
+    add(2 * tick + 23);
+    ck_assert_int_eq(tk_wheel_crowd_end(&queue->wheel, tick + tick / 2, 3 * tick, 24), 2 * tick);
+    ck_assert_int_eq(tk_wheel_crowd_end(&queue->wheel, tick, until, 24), tick);
+    for (int i = 0; i < 24; i++)
+        add(3 * tick + i);
+    ck_assert_int_eq(tk_wheel_crowd_end(&queue->wheel, tick, 3 * tick - 1, 24), 3 * tick - 1);
     end();
 }
 

@@ -101,6 +101,10 @@ takt_ns tk_clock_now(void) {
     return read_clock(sim_now);
 }
 
+takt_ns tk_clock_coarse(void) {
+    return tk_clock_now() / (4 * TAKT_MS);
+}
+
 takt_ns tk_clock_wall(void) {
     return read_clock(sim_wall);
 }
