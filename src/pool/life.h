@@ -81,6 +81,8 @@ static TK_ALWAYS_INLINE takt_status tk_life_cancel(tk_shard *shard, tk_slot slot
         tk_life_interrupt(task, TK_SIGNAL_CANCELLED);
         return TAKT_BUSY;
     }
+    /* Timeouts are mostly cancelled in the order they were set. */
+    tk_prefetch_to_write((void *)((uintptr_t)task + 8 * TK_SLOT_SIZE));
     tk_life_unfile(shard, task);
     tk_task_change(task, TK_STATE_MASK | TK_ON_TABLE, TK_ENDING | TK_CANCELLED);
     const tk_loop *loop = tk_task_loop(task);

@@ -6,12 +6,14 @@
 
 void tk_queue_init(tk_queue *queue, takt_ns now) {
     tk_wheel_init(&queue->wheel, now);
+    tk_nursery_reset(&queue->nursery);
 }
 
 void tk_queue_free(tk_queue *queue) {
     tk_table_free(&queue->slots);
     tk_ready_free(&queue->ready);
     tk_wheel_free(&queue->wheel);
+    tk_nursery_free(&queue->nursery);
 }
 
 takt_status tk_queue_grow(tk_queue *queue) {
@@ -19,10 +21,40 @@ takt_status tk_queue_grow(tk_queue *queue) {
         return TAKT_FULL;
     tk_slot capacity = 2 * queue->capacity + TK_TABLE_FIRST / TK_SLOT_SIZE;
     if (!tk_table_reserve(&queue->slots, capacity * TK_SLOT_SIZE) ||
-        !tk_ready_reserve(&queue->ready, capacity) || !tk_wheel_reserve(&queue->wheel, capacity))
+        !tk_ready_reserve(&queue->ready, capacity) || !tk_wheel_reserve(&queue->wheel, capacity) ||
+        !tk_nursery_reserve(&queue->nursery, capacity))
         return TAKT_NO_MEMORY;
     queue->capacity = capacity;
     return TAKT_OK;
+}
+
+static takt_ns queue_sweep_at(const tk_queue *queue) {
+    takt_ns horizon = tk_nursery_horizon(&queue->nursery);
+    return horizon == TAKT_FOREVER ? TAKT_FOREVER : horizon - TK_NURSERY_LEAD;
+}
+
+void tk_queue_cover_nursery(tk_queue *queue) {
+    tk_wheel *wheel = &queue->wheel;
+    if (tk_nursery_horizon(&queue->nursery) < wheel->horizon)
+        wheel->horizon = tk_nursery_horizon(&queue->nursery);
+    if (queue_sweep_at(queue) < wheel->chore_at)
+        wheel->chore_at = queue_sweep_at(queue);
+}
+
+static tk_survey queue_survey(tk_queue *queue) {
+    tk_survey survey = tk_wheel_survey(&queue->wheel, &queue->slots);
+    if (queue->nursery.count == 0)
+        tk_nursery_reset(&queue->nursery);
+    else
+        tk_queue_cover_nursery(queue);
+    return survey;
+}
+
+static void queue_sweep(tk_queue *queue) {
+    uint32_t count = tk_nursery_sweep(&queue->nursery, &queue->slots, queue->used, queue->batch,
+                                      QUEUE_CASCADE_STEP);
+    for (uint32_t i = 0; i < count; i++)
+        tk_queue_add(queue, queue->batch[i], tk_queue_node(queue, queue->batch[i]), -1);
 }
 
 /* Takes a batch out of a bucket, and starts to fetch its first nodes. */
@@ -68,7 +100,7 @@ bool tk_queue_work(tk_queue *queue, takt_ns now) {
     tk_wheel *wheel = &queue->wheel;
     if (wheel->horizon > now && wheel->chore_at > now)
         return false;
-    tk_survey survey = tk_wheel_survey(wheel, &queue->slots);
+    tk_survey survey = queue_survey(queue);
     if (survey.start <= now) {
         tk_wheel_advance(wheel, survey.start);
         if (survey.by_start < TK_WHEEL_RING)
@@ -77,17 +109,19 @@ bool tk_queue_work(tk_queue *queue, takt_ns now) {
             queue_refile(queue, survey.by_start, QUEUE_CASCADE_STEP);
     } else {
         tk_wheel_advance(wheel, now);
-        if (wheel->chore_at <= now)
+        if (queue_sweep_at(queue) <= now)
+            queue_sweep(queue);
+        else if (wheel->chore_at <= now)
             queue_refile(queue, survey.by_chore, QUEUE_CASCADE_STEP);
     }
-    tk_wheel_survey(wheel, &queue->slots);
+    queue_survey(queue);
     return true;
 }
 
 void tk_queue_refine(tk_queue *queue) {
     tk_wheel *wheel = &queue->wheel;
     for (uint32_t moved = 0;;) {
-        unsigned first = tk_wheel_survey(wheel, &queue->slots).by_horizon;
+        unsigned first = queue_survey(queue).by_horizon;
         if (first == TK_WHEEL_BUCKETS || !wheel->buckets[first].stale ||
             moved + wheel->buckets[first].count > TK_WHEEL_LARGE)
             return;

@@ -3,9 +3,13 @@
 #ifndef TK_QUEUE_QUEUE_H
 #define TK_QUEUE_QUEUE_H
 
+#include "queue/nursery.h"
 #include "queue/ready.h"
 #include "queue/sort.h"
 #include "queue/wheel.h"
+
+/* A smaller queue has no use for the nursery, and keeps its look exact. */
+#define TK_QUEUE_NURSERY_FROM TK_TUNED(512, 2)
 
 typedef struct tk_queue {
     tk_slot free;      /* the list of freed slots */
@@ -14,7 +18,8 @@ typedef struct tk_queue {
     tk_slot capacity;  /* slots below this have room reserved everywhere */
     tk_ready ready;
     tk_table slots;
-    tk_wheel wheel;
+    tk_nursery nursery;
+    tk_wheel wheel; /* its horizon and chore_at cover the nursery too */
     /* Scratch, for one step of work. */
     tk_slot batch[TK_WHEEL_LARGE];
     tk_key keys[2][TK_WHEEL_LARGE];
@@ -65,17 +70,26 @@ static inline void tk_queue_free_slot(tk_queue *queue, tk_slot slot, tk_node *no
     }
 }
 
-/* Files a node by its due time, which is before TAKT_FOREVER. One that is due by `now` skips the
- * wheel. The order is right whatever `now` is. */
-static inline void tk_queue_add(tk_queue *queue, tk_slot slot, tk_node *node, takt_ns now) {
-    if (node->due <= now || node->due < queue->wheel.cursor)
+void tk_queue_cover_nursery(tk_queue *queue);
+
+/* Files a node by its due time, which is before TAKT_FOREVER. One that is due by `now`, or long
+ * after it, skips the wheel. The order is right whatever `now` is; -1 is for not known. */
+static TK_ALWAYS_INLINE void tk_queue_add(tk_queue *queue, tk_slot slot, tk_node *node,
+                                          takt_ns now) {
+    if (now >= 0 && node->due - now >= TK_NURSERY_FAR && queue->used > TK_QUEUE_NURSERY_FROM) {
+        if (tk_nursery_add(&queue->nursery, slot, node))
+            tk_queue_cover_nursery(queue);
+    } else if (node->due <= now || node->due < queue->wheel.cursor) {
         tk_ready_add(&queue->ready, &queue->slots, slot);
-    else
+    } else {
         tk_wheel_add(&queue->wheel, slot, node);
+    }
 }
 
 static inline void tk_queue_remove(tk_queue *queue, tk_node *node) {
-    if (node->place >= TK_PLACE_WHEEL)
+    if (node->place == TK_PLACE_NURSERY)
+        tk_nursery_remove(&queue->nursery);
+    else if (node->place >= TK_PLACE_WHEEL)
         tk_wheel_remove(&queue->wheel, &queue->slots, node);
     else
         tk_ready_remove(&queue->ready, &queue->slots, node);
@@ -85,9 +99,10 @@ static inline void tk_queue_remove(tk_queue *queue, tk_node *node) {
 /* Putting off is a store: the node is filed again when its old bucket comes up. False, with no
  * effect, if the node must be removed and added instead. */
 static inline bool tk_queue_put_off(tk_queue *queue, tk_node *node, takt_ns due) {
-    if (node->place < TK_PLACE_WHEEL || due < node->due || due == TAKT_FOREVER)
+    if (node->place < TK_PLACE_NURSERY || due < node->due || due == TAKT_FOREVER)
         return false;
-    tk_wheel_put_off(&queue->wheel, node);
+    if (node->place != TK_PLACE_NURSERY)
+        tk_wheel_put_off(&queue->wheel, node);
     node->due = due;
     return true;
 }

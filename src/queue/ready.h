@@ -9,7 +9,7 @@
 #include "queue/node.h"
 
 typedef struct tk_ready {
-    tk_list lanes[TK_PLACE_WHEEL - TK_PLACE_LANE];
+    tk_list lanes[TK_PLACE_NURSERY - TK_PLACE_LANE];
     uint32_t heap_count;
     tk_table heap; /* of tk_slot */
 } tk_ready;

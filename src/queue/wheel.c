@@ -140,8 +140,6 @@ void tk_wheel_remove(tk_wheel *wheel, const tk_table *slots, const tk_node *node
                     node->place - (unsigned)TK_PLACE_WHEEL};
     tk_prefetch_to_write(gap->entry);
     tk_prefetch_to_write(tk_node_at(slots, *wheel->buckets[gap->bucket].last));
-    /* Timeouts are mostly cancelled in the order they were set. */
-    tk_prefetch_to_write((void *)((uintptr_t)node + 8 * TK_SLOT_SIZE));
 }
 
 uint32_t tk_wheel_take(tk_wheel *wheel, unsigned bucket, tk_slot *slots, uint32_t most) {

@@ -190,3 +190,28 @@ TEST_EACH(no_task_starts_early_on_the_real_clock, 2) {
     ck_assert_int_eq(early, 0);
     ck_assert_int_eq(on_time, 1000);
 }
+
+static takt_ns far_dues[2000];
+
+static int start_on_time(takt_run *run, void *due) {
+    ck_assert_int_eq(takt_now(takt_run_pool(run)), *(takt_ns *)due);
+    *(takt_ns *)due = 0;
+    return 0;
+}
+
+TEST(many_far_tasks_fire_exactly_after_cancels_and_arms) {
+    takt_id ids[COUNT(far_dues)];
+    for (size_t i = 0; i < COUNT(far_dues); i++) {
+        far_dues[i] = TAKT_MINUTE + (takt_ns)(i * 7919 % 2000) * TAKT_SECOND;
+        OK(takt_after(pool, far_dues[i], start_on_time, &far_dues[i], &ids[i]));
+    }
+    for (size_t i = 0; i + 2 < COUNT(far_dues); i += 4) {
+        OK(takt_cancel(pool, ids[i]));
+        far_dues[i] = 0;
+        OK(takt_arm(pool, ids[i + 1], far_dues[i + 1] += TAKT_HOUR));
+        OK(takt_arm(pool, ids[i + 2], far_dues[i + 2] /= 20));
+    }
+    OK(takt_await(pool, TAKT_FOREVER));
+    for (size_t i = 0; i < COUNT(far_dues); i++)
+        ck_assert_int_eq(far_dues[i], 0);
+}

@@ -23,6 +23,7 @@ static unsigned count;
 static uint64_t sequence, state;
 static takt_ns now;
 static int seed;
+static bool knows_now;
 
 static uint64_t draw(uint64_t below) {
     state = state * 6364136223846793005U + 1442695040888963407U;
@@ -34,6 +35,7 @@ static void begin(int new_seed, takt_ns start) {
     state = (uint64_t)seed;
     count = 0;
     now = start;
+    knows_now = seed > 0;
     queue = calloc(1, sizeof *queue);
     ck_assert_ptr_nonnull(queue);
     tk_queue_init(queue, now);
@@ -51,7 +53,7 @@ static tk_slot add(takt_ns due) {
     tk_node *node = tk_queue_node(queue, slot);
     node->due = due;
     node->sequence = ++sequence;
-    tk_queue_add(queue, slot, node, now);
+    tk_queue_add(queue, slot, node, knows_now ? now : -1);
     return slot;
 }
 
@@ -177,6 +179,23 @@ START_TEST(a_large_bucket_is_cascaded_ahead_of_time_in_bounded_steps) {
     end();
 }
 
+START_TEST(far_nodes_of_a_large_queue_reach_the_wheel_only_if_they_last) {
+    begin(1, 0);
+    for (int i = 0; i < TK_QUEUE_NURSERY_FROM; i++)
+        add(2 * TAKT_HOUR);
+    for (int i = 0; i < 5000; i++)
+        add(TAKT_HOUR + i);
+    drop(TK_QUEUE_NURSERY_FROM + 1);
+    ck_assert_uint_eq(queue->nursery.count, 4999);
+    now = TAKT_HOUR - TK_NURSERY_LEAD;
+    ck_assert_int_eq(tk_queue_look_at(queue), now);
+    ck_assert_uint_eq(first_due(), 0);
+    ck_assert_uint_eq(queue->nursery.count, 0);
+    now = TAKT_HOUR + 1;
+    ck_assert_uint_eq(first_due(), TK_QUEUE_NURSERY_FROM + 2);
+    end();
+}
+
 START_TEST(refining_finds_the_exact_first_due_time) {
     begin(0, 0);
     tk_slot cancelled = add(TAKT_SECOND);
@@ -232,6 +251,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, fires_as_a_sorted_list_would, 0, 48);
     tcase_add_test(tests, a_crowd_at_one_instant_keeps_its_order);
     tcase_add_test(tests, a_large_bucket_is_cascaded_ahead_of_time_in_bounded_steps);
+    tcase_add_test(tests, far_nodes_of_a_large_queue_reach_the_wheel_only_if_they_last);
     tcase_add_test(tests, refining_finds_the_exact_first_due_time);
     tcase_add_test(tests, only_a_crowd_shares_a_wake);
     tcase_add_test(tests, a_slot_is_retired_before_its_generation_wraps);
