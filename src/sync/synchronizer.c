@@ -33,8 +33,8 @@ enum {
 #define SYNC_CHANCES TK_TUNED(16, 2)
 
 /* In rounds of tk_relax. Each spin lasts about as long as a sleep and a wake would. */
-#define SYNC_FIRST_PAUSE 32
-#define SYNC_LAST_PAUSE  256
+#define SYNC_FIRST_PAUSE 128
+#define SYNC_LAST_PAUSE  512
 #define SYNC_LINGER      2
 #define SYNC_QUEUED_SPIN 256
 
