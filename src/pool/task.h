@@ -150,7 +150,8 @@ static inline takt_state tk_task_fate(const tk_task *task) {
 
 /* The due time without jitter, for a task that is TK_WAITING. */
 static inline takt_ns tk_task_due(const tk_task *task) {
-    return task->node.due - (tk_task_has(task, TK_JITTERED) ? task->detail->jitter : 0);
+    return task->node.due -
+           (task->detail && tk_task_has(task, TK_JITTERED) ? task->detail->jitter : 0);
 }
 
 static inline tk_loop *tk_task_loop(const tk_task *task) {
