@@ -67,7 +67,7 @@ static inline void control_move(tk_shard *shard, tk_slot slot, tk_task *task, ta
         tk_life_unfile(shard, task);
     task->node.sequence = tk_shard_next_sequence(shard);
     if (stays)
-        tk_shard_note_delay(shard, due, now);
+        tk_shard_note_due(shard, due, due, now);
     else
         tk_life_place(shard, slot, task, due, now);
     if (TK_UNLIKELY(shard->polled))

@@ -3,6 +3,7 @@
 #include "os/memory.h"
 #include "pool/event.h"
 #include "pool/life.h"
+#include "pool/row.h"
 #include "pool/wall.h"
 
 #include <string.h>
@@ -101,7 +102,7 @@ void tk_job_begin(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now)
         run->ended = now;
         tk_life_outcome(task, &run->outcome);
     } else {
-        if (TK_UNLIKELY(run->clock_stale) || (task->detail && run->quick_row))
+        if (TK_UNLIKELY(run->clock_stale))
             now = tk_pool_now(run->pool);
         run->clock_stale = false;
         job_begin_run(run, task, now);
@@ -117,9 +118,6 @@ void tk_job_begin(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now)
 /* While one job runs, fetches what the next in its lane will touch. A wrong guess does no harm. */
 static inline void job_prefetch(const tk_shard *shard, tk_slot slot) {
     const tk_task *task = tk_shard_task(shard, slot);
-    tk_slot ahead = tk_slot_ahead(&shard->queue.slots, slot, task->node.next);
-    tk_prefetch_to_write(tk_shard_task(shard, task->node.next));
-    tk_prefetch_to_write(tk_shard_task(shard, ahead));
     if (task->detail) {
         tk_prefetch_to_write(task->detail);
         __builtin_prefetch(&task->detail->rules.retry);
@@ -130,9 +128,9 @@ static inline void job_prefetch(const tk_shard *shard, tk_slot slot) {
 
 bool tk_job_take(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now) {
     tk_task *task = tk_shard_task(shard, slot);
-    if (task->node.place != TK_PLACE_HEAP && task->node.next)
-        job_prefetch(shard, task->node.next);
-    tk_queue_remove(&shard->queue, &task->node);
+    tk_slot next = tk_shard_take_first(shard, task);
+    if (next)
+        job_prefetch(shard, next);
     if (task->detail) {
         if (tk_task_has(task, TK_ON_TABLE) && !tk_wall_confirm(shard, slot, task))
             return false;
@@ -141,22 +139,6 @@ bool tk_job_take(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now) 
     }
     tk_job_begin(runner, shard, slot, now);
     return true;
-}
-
-/* The clock costs as much as the rest of a plain run, and nothing that follows one needs the exact
- * time. So in a row of quick ones, most end when they began, unless the coarse clock has moved. */
-static inline void job_note_end(takt_run *run, int error) {
-    if (run->untimed > 0 && !run->detail && !error && run->again == TK_UNSET &&
-        !atomic_load_explicit(&run->pool->observers, memory_order_relaxed) &&
-        tk_clock_coarse() == run->coarse) {
-        run->untimed--;
-        run->quick_row = true;
-        run->ended = atomic_load_explicit(&run->started, memory_order_relaxed);
-    } else {
-        run->untimed = 0;
-        run->quick_row = false;
-        run->ended = tk_pool_now(run->pool);
-    }
 }
 
 /* Calls the body between its hooks. */
@@ -170,13 +152,15 @@ static inline void job_call(tk_runner *runner, takt_fn body) {
     if (config->before_run)
         config->before_run(run, config->user);
     int error = body(run, run->task->arg);
+    if (run->may_row)
+        error = tk_row_go_on(run, error);
     if (runner->number)
         tk_pool_halt_if_forked(pool);
     if (config->after_run)
         config->after_run(run, error, config->user);
     run->in_body = false;
     atomic_store_explicit(&run->stall_at, TAKT_FOREVER, memory_order_relaxed);
-    job_note_end(run, error);
+    run->ended = tk_pool_now(pool);
 
     run->outcome.error = error;
     run->failed = error != 0 && !(error == TAKT_INTERRUPTED &&
@@ -431,7 +415,6 @@ static void job_ending(takt_run *run) {
     if (coarse != run->coarse) {
         run->coarse = coarse;
         run->ended = tk_pool_now(run->pool);
-        run->untimed = 0;
     }
 }
 

@@ -47,10 +47,10 @@ struct takt_run {
     takt_end_fn on_end;
     takt_id serial_group; /* its group, if that has a limit of 1 */
     bool finish, failed, off_grid, on_table, in_body, is_ending, is_setup;
-    bool clock_stale; /* user code has run since `ended` was read */
-    bool quick_row;   /* `ended` may be that of an earlier run: see job_note_end */
-    unsigned untimed; /* so many more runs may end without a look at the clock */
-    takt_ns coarse;   /* while tk_clock_coarse is this */
+    bool clock_stale;   /* user code has run since `ended` was read */
+    bool may_row;       /* others may follow this run: see row.h */
+    unsigned followers; /* and so many have */
+    takt_ns coarse;     /* tk_clock_coarse, at the start of a row or the last timed ending */
     unsigned attachment_count;
 
     tk_mutex lock;

@@ -39,12 +39,6 @@ void tk_shard_free(tk_shard *shard) {
     tk_table_free(&shard->labels);
 }
 
-const char *tk_shard_name(const tk_shard *shard, tk_slot slot, const tk_task *task) {
-    if (tk_task_has(task, TK_NAMED))
-        return tk_shard_label(shard, slot)->name;
-    return task->detail ? task->detail->name : "";
-}
-
 void tk_shard_poke_waiters(const tk_shard *shard) {
     for (tk_link *link = shard->waiters; link; link = link->next) {
         tk_waiter *waiter = TK_OWNER(link, tk_waiter, link);

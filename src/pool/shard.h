@@ -118,7 +118,11 @@ static inline tk_label *tk_shard_label(const tk_shard *shard, tk_slot slot) {
     return tk_table_at(&shard->labels, slot * TK_SLOT_SIZE);
 }
 
-const char *tk_shard_name(const tk_shard *shard, tk_slot slot, const tk_task *task);
+static inline const char *tk_shard_name(const tk_shard *shard, tk_slot slot, const tk_task *task) {
+    if (tk_task_has(task, TK_NAMED))
+        return tk_shard_label(shard, slot)->name;
+    return task->detail ? task->detail->name : "";
+}
 
 /* A Lamport clock: it orders a shard's ties, and one thread's across shards. */
 static inline uint64_t tk_shard_next_sequence(tk_shard *shard) {
@@ -178,23 +182,25 @@ static inline void tk_shard_set_look(tk_shard *shard, takt_ns at) {
 /* Tasks that were set this far ahead can share a wake for longer. */
 #define TK_SHARD_LONG_DELAY (125 * TAKT_MS)
 
-static inline void tk_shard_note_delay(tk_shard *shard, takt_ns due, takt_ns now) {
+/* Notes a task that has been filed or put off to `due`, and that needs a look by `at`. */
+static TK_ALWAYS_INLINE void tk_shard_note_due(tk_shard *shard, takt_ns due, takt_ns at,
+                                               takt_ns now) {
     bool is_short = (now < 0) | ((uint64_t)due - (uint64_t)now < TK_SHARD_LONG_DELAY);
     shard->short_until = tk_later(shard->short_until, is_short ? due : 0);
+    /* A timer that falls due just before a shared wake shares it too. */
+    if (at < shard->own_look_at && (at <= now || at < shard->shared_from)) {
+        tk_shard_set_look(shard, at);
+        shard->lowered = shard->errands = true;
+    }
 }
 
 /* Puts a task in the queue, by its node's due time. `now` is as for tk_queue_add. */
 static TK_ALWAYS_INLINE void tk_shard_file(tk_shard *shard, tk_slot slot, tk_task *task,
                                            takt_ns now) {
     assert(tk_turnstile_is_held(&shard->lock));
+    takt_ns due = task->node.due;
     tk_queue_add(&shard->queue, slot, &task->node, now);
-    tk_shard_note_delay(shard, task->node.due, now);
-    takt_ns at = tk_earlier(task->node.due, shard->queue.wheel.chore_at);
-    /* A timer that falls due just before a shared wake shares it too. */
-    if (at < shard->own_look_at && (at <= now || at < shard->shared_from)) {
-        tk_shard_set_look(shard, at);
-        shard->lowered = shard->errands = true;
-    }
+    tk_shard_note_due(shard, due, tk_earlier(due, shard->queue.wheel.chore_at), now);
 }
 
 /* The first task, if it is due by `now`. It does a bounded amount of work to find it: if there is
@@ -203,6 +209,11 @@ tk_slot tk_shard_first(tk_shard *shard, takt_ns now);
 
 /* tk_shard_first, breathing for as long as it takes to know. */
 tk_slot tk_shard_first_for_certain(tk_shard *shard, takt_ns now);
+
+/* Takes the first task out of the queue. Returns the one that will probably follow it, or 0. */
+static inline tk_slot tk_shard_take_first(tk_shard *shard, tk_task *task) {
+    return tk_ready_take_first(&shard->queue.ready, &shard->queue.slots, &task->node);
+}
 
 /* For a worker that has taken a job: when the shard next needs a look, which the caller attends
  * to. While the answer stays "now", the line that others poll is left alone. */

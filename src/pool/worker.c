@@ -4,6 +4,7 @@
 #include "os/memory.h"
 #include "pool/event.h"
 #include "pool/job.h"
+#include "pool/row.h"
 #include "pool/text.h"
 
 #include <errno.h>
@@ -15,8 +16,7 @@
 /* After a longer job, others are worth waking for whatever else is due. */
 #define WORKER_SHORT_JOB (20 * TAKT_US)
 /* Jobs this quick go faster on one worker than on two that pass a shard's cache lines around. */
-#define WORKER_QUICK_JOB    TAKT_US
-#define WORKER_UNTIMED_JOBS TK_TUNED(7, 1)
+#define WORKER_QUICK_JOB TAKT_US
 /* A worker spins this long before it sleeps, if work last arrived within twice that. */
 #define WORKER_SPIN (50 * TAKT_US)
 
@@ -79,27 +79,13 @@ static bool worker_is_in_the_way(const tk_shard *shard, takt_ns now) {
            now - atomic_load_explicit(&shard->quick_at, memory_order_relaxed) < WORKER_SHORT_JOB;
 }
 
-/* True if the last `jobs` were quick. */
-static bool worker_judge_pace(worker_state *self, takt_ns took, unsigned jobs) {
-    takt_run *run = &self->runner.run;
-    bool quick = took < jobs * WORKER_QUICK_JOB;
-    self->long_job = took > WORKER_SHORT_JOB;
-    if (quick && !run->detail && !run->is_ending) {
-        run->untimed = WORKER_UNTIMED_JOBS;
-        run->coarse = tk_clock_coarse();
-    }
-    return quick;
-}
-
 static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsigned most) {
     takt_run *run = &self->runner.run;
     takt_pool *pool = run->pool;
     takt_ns until = now + WORKER_STINT_TIME;
     unsigned jobs = 0;
-    unsigned timed_jobs = 0;
     bool quick = false;
-    run->clock_stale = run->quick_row = false;
-    run->untimed = 0;
+    run->clock_stale = false;
     tk_shard_lock(shard);
     for (unsigned tries = 0; tries < most && now < until; tries++) {
         if (most > 1 && worker_is_in_the_way(shard, now)) {
@@ -113,7 +99,6 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
                 break;
             /* Work on the wheel is no part of the next job, nor a reason to wake anybody. */
             now = tk_clock_now();
-            timed_jobs = jobs;
         }
         if (!tk_job_take(&self->runner, shard, slot, now))
             continue;
@@ -124,13 +109,14 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
         takt_ns next = tk_shard_look_past(shard, now);
         tk_shard_unlock(shard);
         worker_hand_over(self, next, now, jobs++);
+        run->followers = 0;
+        if (quick && next <= now)
+            tk_row_allow(run);
         tk_job_do(&self->runner);
         self->sleeper.spared = 0;
-        if (!run->quick_row || run->is_ending) {
-            quick = worker_judge_pace(self, run->ended - now, jobs - timed_jobs);
-            timed_jobs = jobs;
-            now = run->ended;
-        }
+        quick = run->ended - now < (1 + run->followers) * WORKER_QUICK_JOB;
+        self->long_job = run->ended - now > WORKER_SHORT_JOB + run->followers * WORKER_QUICK_JOB;
+        now = run->ended;
         if (atomic_load_explicit(&pool->idle.surplus, memory_order_relaxed))
             break;
     }

@@ -44,11 +44,13 @@ static inline bool tk_node_before(const tk_node *a, const tk_node *b) {
     return a->due < b->due || (a->due == b->due && a->sequence < b->sequence);
 }
 
-/* A list cannot be fetched far ahead, but its slots are mostly neighbours. This guesses the node
- * some way on from two that follow each other, or gives 0. */
-static inline tk_slot tk_slot_ahead(const tk_table *slots, tk_slot slot, tk_slot next) {
-    tk_slot ahead = slot + 8 * (next - slot);
-    return next - slot + 1 <= 2 && ahead < slots->size / TK_SLOT_SIZE ? ahead : 0;
+/* A list cannot be fetched far ahead, but its slots are often neighbours. This fetches one, and a
+ * guess at a later one if the list has just made a `step` to a neighbour. */
+static inline void tk_prefetch_along(const tk_table *slots, tk_slot slot, intptr_t step) {
+    const tk_node *node = tk_node_at(slots, slot);
+    tk_prefetch_to_write(node);
+    if ((uintptr_t)step + TK_SLOT_SIZE <= 2 * TK_SLOT_SIZE)
+        tk_prefetch_to_write((void *)((uintptr_t)node + 8 * (uintptr_t)step));
 }
 
 typedef struct tk_list {

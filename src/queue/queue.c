@@ -85,15 +85,16 @@ static void queue_open_tick(tk_queue *queue, unsigned bucket) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < taken; i++) {
         tk_node *node = queue_batch_node(queue, i, taken);
-        if (node->due - start < QUEUE_TICK)
-            queue->keys[0][count++] =
-                (tk_key){node->sequence, (uint32_t)(node->due - start), queue->batch[i]};
+        if (TK_LIKELY(node->due - start < QUEUE_TICK))
+            queue->keys[0][count++] = (tk_key)(node->due - start) << TK_KEY_INDEX_BITS | i;
         else
             tk_wheel_add(&queue->wheel, queue->batch[i], node);
     }
-    const tk_key *sorted = tk_sort(queue->keys[0], queue->keys[1], count);
+    tk_sort(queue->keys[0], queue->keys[1], count);
+    tk_slot *sorted = queue->keys[1];
     for (uint32_t i = 0; i < count; i++)
-        tk_ready_add(&queue->ready, &queue->slots, sorted[i].slot);
+        sorted[i] = queue->batch[queue->keys[0][i] & TK_KEY_INDEX_MASK];
+    tk_ready_add_all(&queue->ready, &queue->slots, sorted, count);
 }
 
 bool tk_queue_work(tk_queue *queue, takt_ns now) {
@@ -103,7 +104,7 @@ bool tk_queue_work(tk_queue *queue, takt_ns now) {
     tk_survey survey = queue_survey(queue);
     if (survey.start <= now) {
         tk_wheel_advance(wheel, survey.start);
-        if (survey.by_start < TK_WHEEL_RING)
+        if (survey.by_start < TK_WHEEL_NEAR)
             queue_open_tick(queue, survey.by_start);
         else
             queue_refile(queue, survey.by_start, QUEUE_CASCADE_STEP);
@@ -122,7 +123,7 @@ void tk_queue_refine(tk_queue *queue) {
     tk_wheel *wheel = &queue->wheel;
     for (uint32_t moved = 0;;) {
         unsigned first = queue_survey(queue).by_horizon;
-        if (first == TK_WHEEL_BUCKETS || !wheel->buckets[first].stale ||
+        if (first == TK_WHEEL_BUCKETS || !tk_wheel_is_stale(wheel, first) ||
             moved + wheel->buckets[first].count > TK_WHEEL_LARGE)
             return;
         moved += queue_refile(queue, first, TK_WHEEL_LARGE);

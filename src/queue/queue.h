@@ -10,6 +10,8 @@
 
 /* A smaller queue has no use for the nursery, and keeps its look exact. */
 #define TK_QUEUE_NURSERY_FROM TK_TUNED(512, 2)
+/* Nor has a smaller one for the wheel, whose lines would be cold at each wake. */
+#define TK_QUEUE_WHEEL_FROM TK_TUNED(16, 1)
 
 typedef struct tk_queue {
     tk_slot free;      /* the list of freed slots */
@@ -45,10 +47,9 @@ static inline tk_slot tk_queue_take_slot(tk_queue *queue) {
     if (!slot)
         return ++queue->used;
     queue->free = tk_queue_node(queue, slot)->next;
-    if (queue->free) {
-        tk_prefetch_to_write(tk_queue_node(queue, queue->free));
-        tk_prefetch_to_write(tk_queue_node(queue, tk_slot_ahead(&queue->slots, slot, queue->free)));
-    }
+    if (queue->free)
+        tk_prefetch_along(&queue->slots, queue->free,
+                          (int32_t)(queue->free - slot) * (intptr_t)TK_SLOT_SIZE);
     return slot;
 }
 
@@ -81,6 +82,8 @@ static TK_ALWAYS_INLINE void tk_queue_add(tk_queue *queue, tk_slot slot, tk_node
             tk_queue_cover_nursery(queue);
     } else if (node->due <= now || node->due < queue->wheel.cursor) {
         tk_ready_add(&queue->ready, &queue->slots, slot);
+    } else if (TK_UNLIKELY(queue->used <= TK_QUEUE_WHEEL_FROM)) {
+        tk_ready_add_later(&queue->ready, &queue->slots, slot);
     } else {
         tk_wheel_add(&queue->wheel, slot, node);
     }

@@ -40,6 +40,11 @@ void tk_ready_free(tk_ready *ready) {
     tk_table_free(&ready->heap);
 }
 
+void tk_ready_add_later(tk_ready *ready, const tk_table *slots, tk_slot slot) {
+    tk_node_at(slots, slot)->place = TK_PLACE_HEAP;
+    heap_fill(ready, slots, ready->heap_count++, slot);
+}
+
 void tk_ready_add(tk_ready *ready, const tk_table *slots, tk_slot slot) {
     tk_node *node = tk_node_at(slots, slot);
     for (unsigned i = 0; i < 2; i++) {
@@ -50,14 +55,32 @@ void tk_ready_add(tk_ready *ready, const tk_table *slots, tk_slot slot) {
             return;
         }
     }
-    node->place = TK_PLACE_HEAP;
-    heap_fill(ready, slots, ready->heap_count++, slot);
+    tk_ready_add_later(ready, slots, slot);
 }
 
-void tk_ready_remove(tk_ready *ready, const tk_table *slots, const tk_node *node) {
-    if (node->place != TK_PLACE_HEAP)
-        tk_list_remove(&ready->lanes[node->place - TK_PLACE_LANE], slots, node);
-    else if (node->position != --ready->heap_count)
+void tk_ready_add_all(tk_ready *ready, const tk_table *slots, const tk_slot *added,
+                      uint32_t count) {
+    for (const tk_slot *end = added + count; added < end;) {
+        tk_slot last = *added++;
+        tk_ready_add(ready, slots, last);
+        tk_node *tail = tk_node_at(slots, last);
+        uint16_t place = tail->place;
+        if (place == TK_PLACE_HEAP)
+            continue;
+        /* Those that are in order follow it into its lane. */
+        for (tk_node *node; added < end && tk_node_before(tail, node = tk_node_at(slots, *added));
+             tail = node) {
+            node->place = place;
+            node->prev = last;
+            tail->next = last = *added++;
+        }
+        tail->next = 0;
+        ready->lanes[place - TK_PLACE_LANE].last = last;
+    }
+}
+
+void tk_ready_remove_from_heap(tk_ready *ready, const tk_table *slots, const tk_node *node) {
+    if (node->position != --ready->heap_count)
         heap_fill(ready, slots, node->position, *heap_at(ready, ready->heap_count));
 }
 
@@ -67,7 +90,7 @@ static tk_slot ready_earlier(const tk_table *slots, tk_slot a, tk_slot b) {
     return tk_node_before(tk_node_at(slots, b), tk_node_at(slots, a)) ? b : a;
 }
 
-tk_slot tk_ready_first(const tk_ready *ready, const tk_table *slots) {
+tk_slot tk_ready_first_of_several(const tk_ready *ready, const tk_table *slots) {
     tk_slot first = ready_earlier(slots, ready->lanes[0].first, ready->lanes[1].first);
     return ready->heap_count ? ready_earlier(slots, first, *heap_at(ready, 0)) : first;
 }

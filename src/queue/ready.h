@@ -19,7 +19,45 @@ bool tk_ready_reserve(tk_ready *ready, uint32_t nodes);
 void tk_ready_free(tk_ready *ready);
 
 void tk_ready_add(tk_ready *ready, const tk_table *slots, tk_slot slot);
-void tk_ready_remove(tk_ready *ready, const tk_table *slots, const tk_node *node);
-tk_slot tk_ready_first(const tk_ready *ready, const tk_table *slots);
+/* The same for many, which is quickest if they are in order. */
+void tk_ready_add_all(tk_ready *ready, const tk_table *slots, const tk_slot *added, uint32_t count);
+/* For a node that would hold up a lane, as much that comes after it will be due before it. */
+void tk_ready_add_later(tk_ready *ready, const tk_table *slots, tk_slot slot);
+
+void tk_ready_remove_from_heap(tk_ready *ready, const tk_table *slots, const tk_node *node);
+
+static inline void tk_ready_remove(tk_ready *ready, const tk_table *slots, const tk_node *node) {
+    if (node->place != TK_PLACE_HEAP)
+        tk_list_remove(&ready->lanes[node->place - TK_PLACE_LANE], slots, node);
+    else
+        tk_ready_remove_from_heap(ready, slots, node);
+}
+
+/* Removes the first node, and starts to fetch those behind it. Returns the next in its lane, or 0.
+ */
+static inline tk_slot tk_ready_take_first(tk_ready *ready, const tk_table *slots, tk_node *node) {
+    unsigned place = node->place;
+    node->place = TK_PLACE_NONE;
+    if (TK_UNLIKELY(place == TK_PLACE_HEAP)) {
+        tk_ready_remove_from_heap(ready, slots, node);
+        return 0;
+    }
+    tk_list *lane = &ready->lanes[place - TK_PLACE_LANE];
+    tk_slot slot = lane->first = node->next;
+    if (TK_UNLIKELY(!slot))
+        return lane->last = 0;
+    tk_node *next = tk_node_at(slots, slot);
+    next->prev = 0;
+    tk_prefetch_along(slots, next->next, (intptr_t)next - (intptr_t)node);
+    return slot;
+}
+
+tk_slot tk_ready_first_of_several(const tk_ready *ready, const tk_table *slots);
+
+static inline tk_slot tk_ready_first(const tk_ready *ready, const tk_table *slots) {
+    if (ready->lanes[1].first | ready->heap_count)
+        return tk_ready_first_of_several(ready, slots);
+    return ready->lanes[0].first;
+}
 
 #endif

@@ -1,69 +1,61 @@
-/* A radix sort by offset, and a merge sort for few keys or for ties that are out of order. qsort
- * calls through a pointer, mispredicts half its branches, and may allocate. */
+/* A radix sort, and an insertion sort for few keys. qsort calls through a pointer, mispredicts half
+ * its branches, and may allocate. */
 #include "queue/sort.h"
 
-#define SORT_RADIX_FROM TK_TUNED(24, 3)
-#define SORT_DIGITS     512 /* an offset has two */
+#include "os/platform.h"
 
-static bool sort_before(const tk_key *a, const tk_key *b) {
-    return a->offset < b->offset + (a->sequence < b->sequence);
+#define SORT_RADIX_FROM TK_TUNED(32, 3)
+#define SORT_DIGIT_BITS 9 /* a time has two */
+#define SORT_DIGITS     (1U << SORT_DIGIT_BITS)
+#define SORT_EACH_COUNT UINT64_C(0x0001000100010001)
+#define SORT_SWAP       (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 3U : 0U)
+
+static unsigned sort_low(tk_key key) {
+    return (key >> TK_KEY_INDEX_BITS) % SORT_DIGITS ^ SORT_SWAP;
 }
 
-static void sort_merge(const tk_key *a, const tk_key *b, const tk_key *end, tk_key *out) {
-    const tk_key *middle = b;
-    while (a < middle && b < end) {
-        bool second = sort_before(b, a);
-        *out++ = *(second ? b : a);
-        a += !second;
-        b += second;
-    }
-    while (a < middle)
-        *out++ = *a++;
-    while (b < end)
-        *out++ = *b++;
+static unsigned sort_high(tk_key key) {
+    return key >> (TK_KEY_INDEX_BITS + SORT_DIGIT_BITS) ^ SORT_SWAP;
 }
 
-static bool sort_is_done(const tk_key *keys, uint32_t count) {
-    for (uint32_t i = 1; i < count; i++)
-        if (sort_before(&keys[i], &keys[i - 1]))
-            return false;
-    return true;
-}
-
-/* Stable, so that ties which came in order stay so. */
-static void sort_by_offset(tk_key *keys, tk_key *spare, uint32_t count) {
-    uint16_t low[SORT_DIGITS] = {0};
-    uint16_t high[SORT_DIGITS] = {0};
+static void sort_by_radix(tk_key *keys, tk_key *spare, uint32_t count) {
+    /* As words, four counts are summed by one multiplication: none reaches 65,536. */
+    union {
+        uint16_t ends[2][SORT_DIGITS];
+        uint64_t words[2][SORT_DIGITS / 4];
+    } digits = {0};
     for (uint32_t i = 0; i < count; i++) {
-        low[keys[i].offset % SORT_DIGITS]++;
-        high[keys[i].offset / SORT_DIGITS]++;
+        digits.ends[0][sort_low(keys[i])]++;
+        digits.ends[1][sort_high(keys[i])]++;
     }
-    uint32_t lows = 0;
-    uint32_t highs = 0;
-    for (unsigned digit = 0; digit < SORT_DIGITS; digit++) {
-        low[digit] = (uint16_t)(lows += low[digit]);
-        high[digit] = (uint16_t)(highs += high[digit]);
+    uint64_t low = 0;
+    uint64_t high = 0;
+    for (unsigned i = 0; i < SORT_DIGITS / 4; i++) {
+        digits.words[0][i] = low = (digits.words[0][i] + (low >> 48)) * SORT_EACH_COUNT;
+        digits.words[1][i] = high = (digits.words[1][i] + (high >> 48)) * SORT_EACH_COUNT;
     }
     for (uint32_t i = count; i-- > 0;)
-        spare[--low[keys[i].offset % SORT_DIGITS]] = keys[i];
+        spare[--digits.ends[0][sort_low(keys[i])]] = keys[i];
     for (uint32_t i = count; i-- > 0;)
-        keys[--high[spare[i].offset / SORT_DIGITS]] = spare[i];
+        keys[--digits.ends[1][sort_high(spare[i])]] = spare[i];
 }
 
-const tk_key *tk_sort(tk_key *keys, tk_key *spare, uint32_t count) {
-    if (count >= SORT_RADIX_FROM && !sort_is_done(keys, count))
-        sort_by_offset(keys, spare, count);
-    if (sort_is_done(keys, count))
-        return keys;
-    for (uint32_t width = 1; width < count; width *= 2) {
-        for (uint32_t from = 0; from < count; from += 2 * width) {
-            uint32_t middle = from + width < count ? from + width : count;
-            uint32_t end = middle + width < count ? middle + width : count;
-            sort_merge(keys + from, keys + middle, keys + end, spare + from);
-        }
-        tk_key *merged = spare;
-        spare = keys;
-        keys = merged;
+static void sort_by_insertion(tk_key *keys, uint32_t from, uint32_t count) {
+    for (uint32_t i = from; i < count; i++) {
+        tk_key key = keys[i];
+        uint32_t hole = i;
+        for (; hole > 0 && keys[hole - 1] > key; hole--)
+            keys[hole] = keys[hole - 1];
+        keys[hole] = key;
     }
-    return keys;
+}
+
+void tk_sort(tk_key *keys, tk_key *spare, uint32_t count) {
+    uint32_t sorted = 1;
+    while (sorted < count && keys[sorted - 1] < keys[sorted])
+        sorted++;
+    if (sorted < count && count >= SORT_RADIX_FROM)
+        sort_by_radix(keys, spare, count);
+    else
+        sort_by_insertion(keys, sorted, count);
 }

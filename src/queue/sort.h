@@ -1,17 +1,15 @@
 #ifndef TK_QUEUE_SORT_H
 #define TK_QUEUE_SORT_H
 
-#include "queue/node.h"
+#include <stdint.h>
 
-/* A node of one tick, with what orders it. */
-typedef struct tk_key {
-    uint64_t sequence;
-    uint32_t offset; /* of its due time within the tick: 18 bits */
-    tk_slot slot;
-} tk_key;
+/* A node of one tick: the 18 bits of its due time within the tick, above its index in a batch. */
+typedef uint32_t tk_key;
 
-/* Sorts fewer than 65,536 keys by offset, then sequence. The result is in whichever of the two
- * arrays it returns. */
-const tk_key *tk_sort(tk_key *keys, tk_key *spare, uint32_t count);
+#define TK_KEY_INDEX_BITS 14
+#define TK_KEY_INDEX_MASK ((1U << TK_KEY_INDEX_BITS) - 1)
+
+/* Sorts keys that come in the order of their indexes. `spare` has room for as many. */
+void tk_sort(tk_key *keys, tk_key *spare, uint32_t count);
 
 #endif

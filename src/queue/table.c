@@ -8,13 +8,14 @@ bool tk_table_reserve(tk_table *table, uint32_t size) {
         char *segment = tk_map(more);
         if (!segment)
             return false;
-        table->segments[__builtin_ctz(more) - TK_TABLE_FIRST_BITS] = segment;
+        table->origins[__builtin_ctz(more) - TK_TABLE_FIRST_BITS] =
+            (uintptr_t)segment - table->size;
         table->size += more;
     }
     return true;
 }
 
 void tk_table_free(tk_table *table) {
-    for (unsigned i = 0; i < TK_TABLE_SEGMENTS && table->segments[i]; i++)
-        tk_unmap(table->segments[i], (size_t)TK_TABLE_FIRST << i);
+    for (uint32_t offset = 0; offset < table->size; offset += offset + TK_TABLE_FIRST)
+        tk_unmap(tk_table_at(table, offset), offset + TK_TABLE_FIRST);
 }

@@ -15,8 +15,8 @@
 #define TK_TABLE_LIMIT      (UINT32_MAX - TK_TABLE_FIRST + 1) /* bytes */
 
 typedef struct tk_table {
-    uint32_t size; /* bytes */
-    char *segments[TK_TABLE_SEGMENTS];
+    uint32_t size;                        /* bytes */
+    uintptr_t origins[TK_TABLE_SEGMENTS]; /* each segment's address, less its first offset */
 } tk_table;
 
 /* Grows it to at least `size` bytes. False if memory runs out; it is still whole then. */
@@ -24,9 +24,8 @@ bool tk_table_reserve(tk_table *table, uint32_t size);
 void tk_table_free(tk_table *table);
 
 static inline void *tk_table_at(const tk_table *table, uint32_t offset) {
-    uint32_t biased = offset + TK_TABLE_FIRST;
-    unsigned top = 31U ^ (unsigned)__builtin_clz(biased);
-    return table->segments[top - TK_TABLE_FIRST_BITS] + (biased ^ (uint32_t)1 << top);
+    size_t top = (size_t)(63 ^ __builtin_clzll((uint64_t)offset + TK_TABLE_FIRST));
+    return (void *)(table->origins[top - TK_TABLE_FIRST_BITS] + offset);
 }
 
 #endif

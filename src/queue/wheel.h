@@ -1,8 +1,9 @@
 /* A hierarchical timing wheel. It decides when to look; exact due times decide the order.
  *
- * A bucket of level 0 spans one tick, and one of each level above spans 64 of the level below. A
- * level has 128 buckets: those under the cursor's bucket of the level above, and those under the
- * next one. So that next bucket can be cascaded ahead of time, in steps.
+ * A bucket of level 0 spans one tick, one of level 1 about a second, and one of each level above 64
+ * of the level below. Level 0 is that wide because each cascade costs a cache miss for each node.
+ * A level has the buckets under the cursor's bucket of the level above, and those under the next
+ * one. So that next bucket can be cascaded ahead of time, in steps.
  *
  * A bucket is a stack of slot numbers, in chunks, so that a cascade can prefetch. The cursor never
  * passes the start of an occupied bucket. A node may be due after its bucket, if it was put off. */
@@ -11,20 +12,23 @@
 
 #include "queue/node.h"
 
-#define TK_WHEEL_TICK_BITS 18 /* 262 microseconds */
-#define TK_WHEEL_LEVELS    8
-#define TK_WHEEL_RING      128
-#define TK_WHEEL_BUCKETS   (TK_WHEEL_LEVELS * TK_WHEEL_RING)
+#include <assert.h>
+
+#define TK_WHEEL_TICK_BITS 18               /* 262 microseconds */
+#define TK_WHEEL_FAR_BITS  TK_TUNED(30, 24) /* a bucket of level 1 */
+#define TK_WHEEL_NEAR      (2U << (TK_WHEEL_FAR_BITS - TK_WHEEL_TICK_BITS)) /* buckets of level 0 */
+#define TK_WHEEL_RING      128U                                             /* and of each other */
+#define TK_WHEEL_BUCKETS   (TK_WHEEL_NEAR + (66 - TK_WHEEL_FAR_BITS) / 6 * TK_WHEEL_RING)
+#define TK_WHEEL_WORDS     (TK_WHEEL_BUCKETS / 64)
 #define TK_WHEEL_GAPS      4
+#define TK_WHEEL_CHUNK     TK_TUNED(32, 4) /* words */
 
 /* A bucket with more nodes than this is cascaded ahead of time. */
 #define TK_WHEEL_LARGE TK_TUNED(1024, 4)
 
 typedef struct tk_bucket {
     takt_ns earliest; /* within the bucket, and no later than any of its nodes */
-    uint32_t *last;   /* its last entry */
-    uint32_t top;     /* the position of that, or 0 */
-    bool stale;       /* its earliest node has left or been put off */
+    uint32_t top;     /* the position of its last entry, or 0 */
     uint32_t count;
 } tk_bucket;
 
@@ -36,14 +40,17 @@ typedef struct tk_gap {
 } tk_gap;
 
 typedef struct tk_wheel {
-    takt_ns cursor;   /* a whole number of ticks. Nothing earlier may be added */
-    takt_ns horizon;  /* no later than any node */
-    takt_ns chore_at; /* no later than when a large bucket can be cascaded */
+    takt_ns cursor;    /* a whole number of ticks. Nothing earlier may be added */
+    uint64_t near_end; /* level 0 reaches up to here */
+    takt_ns horizon;   /* no later than any node */
+    takt_ns chore_at;  /* no later than when a large bucket can be cascaded */
     uint32_t free_chunks, used_words;
     tk_gap gaps[TK_WHEEL_GAPS];
     unsigned removals;
     tk_table words; /* chunks: the top position of the chunk below, then entries */
-    uint64_t occupied[TK_WHEEL_LEVELS][2];
+    uint64_t summary[TK_WHEEL_WORDS / 64 + 1]; /* a bit for each word of `occupied` */
+    uint64_t occupied[TK_WHEEL_WORDS + 1];     /* a bit for each bucket */
+    uint64_t stale[TK_WHEEL_WORDS];            /* its earliest node has left or been put off */
     tk_bucket buckets[TK_WHEEL_BUCKETS];
 } tk_wheel;
 
@@ -59,14 +66,43 @@ void tk_wheel_init(tk_wheel *wheel, takt_ns now);
 bool tk_wheel_reserve(tk_wheel *wheel, uint32_t nodes);
 void tk_wheel_free(tk_wheel *wheel);
 
-void tk_wheel_add(tk_wheel *wheel, tk_slot slot, tk_node *node);
+static inline uint32_t *tk_wheel_word(const tk_wheel *wheel, uint32_t position) {
+    return tk_table_at(&wheel->words, position * (uint32_t)sizeof(uint32_t));
+}
+
+/* The parts of tk_wheel_add that are out of line. The first gives the bucket. */
+unsigned tk_wheel_prepare_far(tk_wheel *wheel, takt_ns due);
+void tk_wheel_push_chunk(tk_wheel *wheel, unsigned index, takt_ns due);
+
+static TK_ALWAYS_INLINE void tk_wheel_add(tk_wheel *wheel, tk_slot slot, tk_node *node) {
+    takt_ns due = node->due;
+    assert(due >= wheel->cursor);
+    unsigned index = TK_LIKELY((uint64_t)due < wheel->near_end)
+                         ? (unsigned)(due >> TK_WHEEL_TICK_BITS) % TK_WHEEL_NEAR
+                         : tk_wheel_prepare_far(wheel, due);
+    tk_bucket *bucket = &wheel->buckets[index];
+    if (TK_UNLIKELY((bucket->top + 1) % TK_WHEEL_CHUNK <= 1))
+        tk_wheel_push_chunk(wheel, index, due);
+    uint32_t position = node->position = ++bucket->top;
+    *tk_wheel_word(wheel, position) = slot;
+    node->place = (uint16_t)(TK_PLACE_WHEEL + index);
+    bucket->count++;
+    bucket->earliest = due < bucket->earliest ? due : bucket->earliest;
+    if (TK_UNLIKELY(due < wheel->horizon))
+        wheel->horizon = due;
+}
+
 void tk_wheel_remove(tk_wheel *wheel, const tk_table *slots, const tk_node *node);
 
 /* Call before a node's due time goes up; it can then stay where it is. */
 static inline void tk_wheel_put_off(tk_wheel *wheel, const tk_node *node) {
-    tk_bucket *bucket = &wheel->buckets[node->place - TK_PLACE_WHEEL];
-    if (node->due == bucket->earliest)
-        bucket->stale = true;
+    unsigned index = node->place - (unsigned)TK_PLACE_WHEEL;
+    if (node->due == wheel->buckets[index].earliest)
+        wheel->stale[index / 64] |= UINT64_C(1) << index % 64;
+}
+
+static inline bool tk_wheel_is_stale(const tk_wheel *wheel, unsigned bucket) {
+    return wheel->stale[bucket / 64] >> bucket % 64 & 1;
 }
 
 /* Closes the gaps, and makes `horizon` and `chore_at` as late as the buckets allow. */

@@ -62,6 +62,18 @@ static void drop(tk_slot slot) {
     tk_queue_free_slot(queue, slot, tk_queue_node(queue, slot), draw(2));
 }
 
+static void take(tk_slot first) {
+    tk_ready_take_first(&queue->ready, &queue->slots, tk_queue_node(queue, first));
+    tk_queue_free_slot(queue, first, tk_queue_node(queue, first), false);
+}
+
+static void grow_into_the_wheel(void) {
+    for (int i = 0; i <= TK_QUEUE_WHEEL_FROM; i++)
+        add(0);
+    for (tk_slot slot = 1; slot <= queue->used; slot++)
+        drop(slot);
+}
+
 static tk_slot first_due(void) {
     while (!tk_queue_first(queue, now) && tk_queue_work(queue, now))
         continue;
@@ -114,7 +126,7 @@ static unsigned fire(uint64_t most) {
             break;
         }
         EXPECT(first_due() == expected->slot);
-        drop(expected->slot);
+        take(expected->slot);
         *expected = entries[--count];
     }
     return fired;
@@ -198,6 +210,7 @@ START_TEST(far_nodes_of_a_large_queue_reach_the_wheel_only_if_they_last) {
 
 START_TEST(refining_finds_the_exact_first_due_time) {
     begin(0, 0);
+    grow_into_the_wheel();
     tk_slot cancelled = add(TAKT_SECOND);
     tk_slot put_off = add(TAKT_SECOND + 1);
     add(TAKT_SECOND + 2);
@@ -208,10 +221,21 @@ START_TEST(refining_finds_the_exact_first_due_time) {
     end();
 }
 
+START_TEST(the_timers_of_a_small_queue_leave_the_wheel_and_the_lanes_alone) {
+    begin(0, 0);
+    tk_slot timer = add(TAKT_SECOND);
+    ck_assert_uint_eq(tk_queue_node(queue, timer)->place, TK_PLACE_HEAP);
+    ck_assert_int_eq(tk_queue_look_at(queue), TAKT_SECOND);
+    now = TAKT_SECOND;
+    ck_assert_uint_eq(tk_queue_first(queue, now), timer);
+    end();
+}
+
 START_TEST(only_a_crowd_shares_a_wake) {
     const takt_ns tick = INT64_C(1) << TK_WHEEL_TICK_BITS;
     const takt_ns until = tick + 250 * TAKT_US;
     begin(0, 0);
+    grow_into_the_wheel();
     add(tick);
     for (int i = 0; i < 23; i++)
         add(2 * tick + i);
@@ -253,6 +277,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_large_bucket_is_cascaded_ahead_of_time_in_bounded_steps);
     tcase_add_test(tests, far_nodes_of_a_large_queue_reach_the_wheel_only_if_they_last);
     tcase_add_test(tests, refining_finds_the_exact_first_due_time);
+    tcase_add_test(tests, the_timers_of_a_small_queue_leave_the_wheel_and_the_lanes_alone);
     tcase_add_test(tests, only_a_crowd_shares_a_wake);
     tcase_add_test(tests, a_slot_is_retired_before_its_generation_wraps);
     tcase_add_test(tests, the_stated_limit_is_within_the_last_slot);
