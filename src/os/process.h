@@ -7,7 +7,7 @@
 
 /* Goes up in a forked child, once tk_process_count_forks has succeeded. Written only while the
  * child has one thread. */
-extern unsigned tk_process_forks;
+extern __attribute__((visibility("hidden"))) unsigned tk_process_forks;
 bool tk_process_count_forks(void);
 
 /* The CPUs that the process may use; at least 1. */

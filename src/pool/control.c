@@ -24,6 +24,20 @@ static takt_status control_cancel_group(tk_shard *shard, tk_group *group) {
     return status;
 }
 
+/* Unlocks. It is out of line so that takt_cancel saves few registers. */
+__attribute__((noinline)) static takt_status control_cancel_any(tk_shard *shard, tk_slot slot,
+                                                                tk_task *task) {
+    takt_status status = TAKT_ENDED;
+    if (task && tk_task_is_open(task))
+        status = tk_life_cancel(shard, slot, task);
+    else if (task && tk_task_state(task) == TK_GROUP)
+        status = control_cancel_group(shard, task->group);
+    if (TK_UNLIKELY(shard->polled))
+        tk_shard_retime(shard);
+    tk_shard_leave(shard);
+    return status;
+}
+
 takt_status takt_cancel(takt_pool *pool, takt_id id) {
     takt_status status = tk_pool_check(pool);
     if (TK_UNLIKELY(status != TAKT_OK))
@@ -31,16 +45,10 @@ takt_status takt_cancel(takt_pool *pool, takt_id id) {
     tk_shard *shard = tk_shard_of(pool, id);
     tk_shard_lock(shard);
     tk_task *task = tk_shard_find(shard, id);
-    if (TK_LIKELY(task && tk_task_is_open(task)))
-        status = tk_life_cancel(shard, tk_id_slot(id), task);
-    else if (task && tk_task_state(task) == TK_GROUP)
-        status = control_cancel_group(shard, task->group);
-    else
-        status = TAKT_ENDED;
-    if (TK_UNLIKELY(shard->polled))
-        tk_shard_retime(shard);
+    if (TK_UNLIKELY(!task || shard->polled || !tk_life_drop(shard, tk_id_slot(id), task)))
+        return control_cancel_any(shard, tk_id_slot(id), task);
     tk_shard_leave(shard);
-    return status;
+    return TAKT_OK;
 }
 
 static takt_status control_check_open(const tk_task *task) {

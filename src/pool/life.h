@@ -49,6 +49,10 @@ void tk_life_outcome(const tk_task *task, takt_outcome *outcome);
 void tk_life_finish_special(tk_shard *shard, tk_slot slot, tk_task *task,
                             const takt_outcome *outcome);
 
+static inline bool tk_life_end_is_special(const tk_shard *shard, const tk_task *task) {
+    return task->detail || shard->waiters || shard->pool->config.max_tasks;
+}
+
 /* The last step, once no callback is left to run. Its flags say how it ended. `outcome` may be NULL
  * if the task holds it all. */
 static TK_ALWAYS_INLINE void tk_life_finish(tk_shard *shard, tk_slot slot, tk_task *task,
@@ -58,7 +62,7 @@ static TK_ALWAYS_INLINE void tk_life_finish(tk_shard *shard, tk_slot slot, tk_ta
         shard->cancelled++;
     else if (tk_task_has(task, TK_FAILED))
         shard->failed++;
-    if (TK_UNLIKELY(task->detail || shard->waiters || shard->pool->config.max_tasks))
+    if (TK_UNLIKELY(tk_life_end_is_special(shard, task)))
         tk_life_finish_special(shard, slot, task, outcome);
     else
         tk_queue_free_slot(&shard->queue, slot, &task->node,
@@ -74,6 +78,25 @@ void tk_life_queue_ending(tk_shard *shard, tk_slot slot, tk_task *task, bool at_
 /* Interrupts the run of a task that is TK_ATTACHED, and adds `signals`. */
 void tk_life_interrupt(tk_task *task, unsigned signals);
 
+/* Timeouts are mostly cancelled in the order they were set. */
+static inline void tk_life_prefetch_younger(const tk_task *task) {
+    tk_prefetch_to_write((void *)((uintptr_t)task + 8 * TK_SLOT_SIZE));
+}
+
+/* tk_life_cancel for a plain timer whose end concerns nobody. For any other, false with no effect.
+ */
+static inline bool tk_life_drop(tk_shard *shard, tk_slot slot, tk_task *task) {
+    if (TK_UNLIKELY((task->node.bits & ~TK_NAMED) != TK_WAITING ||
+                    task->node.place < TK_PLACE_HEAP || tk_life_end_is_special(shard, task)))
+        return false;
+    tk_life_prefetch_younger(task);
+    shard->ended[0]++;
+    shard->cancelled++;
+    tk_queue_remove(&shard->queue, &task->node);
+    tk_queue_free_slot(&shard->queue, slot, &task->node, false);
+    return true;
+}
+
 /* Cancels an open task. TAKT_BUSY if a run is under way. */
 static TK_ALWAYS_INLINE takt_status tk_life_cancel(tk_shard *shard, tk_slot slot, tk_task *task) {
     if (TK_UNLIKELY(tk_task_state(task) == TK_RUNNING)) {
@@ -81,8 +104,7 @@ static TK_ALWAYS_INLINE takt_status tk_life_cancel(tk_shard *shard, tk_slot slot
         tk_life_interrupt(task, TK_SIGNAL_CANCELLED);
         return TAKT_BUSY;
     }
-    /* Timeouts are mostly cancelled in the order they were set. */
-    tk_prefetch_to_write((void *)((uintptr_t)task + 8 * TK_SLOT_SIZE));
+    tk_life_prefetch_younger(task);
     tk_life_unfile(shard, task);
     tk_task_change(task, TK_STATE_MASK | TK_ON_TABLE, TK_ENDING | TK_CANCELLED);
     const tk_loop *loop = tk_task_loop(task);

@@ -199,8 +199,8 @@ static TK_ALWAYS_INLINE void tk_shard_file(tk_shard *shard, tk_slot slot, tk_tas
                                            takt_ns now) {
     assert(tk_turnstile_is_held(&shard->lock));
     takt_ns due = task->node.due;
-    tk_queue_add(&shard->queue, slot, &task->node, now);
-    tk_shard_note_due(shard, due, tk_earlier(due, shard->queue.wheel.chore_at), now);
+    if (tk_queue_add(&shard->queue, slot, &task->node, now))
+        tk_shard_note_due(shard, due, tk_earlier(due, shard->queue.wheel.chore_at), now);
 }
 
 /* The first task, if it is due by `now`. It does a bounded amount of work to find it: if there is

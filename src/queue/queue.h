@@ -74,12 +74,14 @@ static inline void tk_queue_free_slot(tk_queue *queue, tk_slot slot, tk_node *no
 void tk_queue_cover_nursery(tk_queue *queue);
 
 /* Files a node by its due time, which is before TAKT_FOREVER. One that is due by `now`, or long
- * after it, skips the wheel. The order is right whatever `now` is; -1 is for not known. */
-static TK_ALWAYS_INLINE void tk_queue_add(tk_queue *queue, tk_slot slot, tk_node *node,
+ * after it, skips the wheel. The order is right whatever `now` is; -1 is for not known. False
+ * if it is far off, and the queue needs no look that it did not need before. */
+static TK_ALWAYS_INLINE bool tk_queue_add(tk_queue *queue, tk_slot slot, tk_node *node,
                                           takt_ns now) {
     if (now >= 0 && node->due - now >= TK_NURSERY_FAR && queue->used > TK_QUEUE_NURSERY_FROM) {
-        if (tk_nursery_add(&queue->nursery, slot, node))
-            tk_queue_cover_nursery(queue);
+        if (!tk_nursery_add(&queue->nursery, slot, node))
+            return false;
+        tk_queue_cover_nursery(queue);
     } else if (node->due <= now || node->due < queue->wheel.cursor) {
         tk_ready_add(&queue->ready, &queue->slots, slot);
     } else if (TK_UNLIKELY(queue->used <= TK_QUEUE_WHEEL_FROM)) {
@@ -87,6 +89,7 @@ static TK_ALWAYS_INLINE void tk_queue_add(tk_queue *queue, tk_slot slot, tk_node
     } else {
         tk_wheel_add(&queue->wheel, slot, node);
     }
+    return true;
 }
 
 static inline void tk_queue_remove(tk_queue *queue, tk_node *node) {

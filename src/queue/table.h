@@ -24,7 +24,7 @@ bool tk_table_reserve(tk_table *table, uint32_t size);
 void tk_table_free(tk_table *table);
 
 static inline void *tk_table_at(const tk_table *table, uint32_t offset) {
-    size_t top = (size_t)(63 ^ __builtin_clzll((uint64_t)offset + TK_TABLE_FIRST));
+    size_t top = 63U ^ (unsigned)__builtin_clzll((uint64_t)offset + TK_TABLE_FIRST);
     return (void *)(table->origins[top - TK_TABLE_FIRST_BITS] + offset);
 }
 
