@@ -2,8 +2,11 @@
 
 #include "os/clock.h"
 
+#include <limits.h>
+
 /* A simulation is sequentially consistent, and there this would only hide a lost wake. */
 #define TURNSTILE_LOOK_AGAIN TK_TUNED(TAKT_MS, TAKT_FOREVER)
+#define TURNSTILE_WATCH      (50 * TAKT_US)
 
 /* Backing off leaves the holder its cache lines, so that it gets through a batch of calls. */
 static bool turnstile_spin(tk_turnstile *lock) {
@@ -16,6 +19,18 @@ static bool turnstile_spin(tk_turnstile *lock) {
     return false;
 }
 
+/* A wake takes longer than the gap between two steps of a long job. So one who has slept watches
+ * for the next gap, or it could miss them all. */
+static bool turnstile_watch(tk_turnstile *lock) {
+    takt_ns until = tk_clock_now() + TURNSTILE_WATCH;
+    for (unsigned look = 0; look < TK_SPINS(UINT_MAX) && tk_clock_now() < until; look++) {
+        if (!tk_turnstile_is_held(lock) && tk_turnstile_try(lock))
+            return true;
+        tk_relax();
+    }
+    return false;
+}
+
 static void turnstile_sleep(tk_turnstile *lock) {
     atomic_fetch_add(&lock->sleepers, 1);
     for (;;) {
@@ -23,6 +38,8 @@ static void turnstile_sleep(tk_turnstile *lock) {
         if (!atomic_exchange(&lock->held, 1))
             break;
         tk_futex_wait(&lock->wake, 1, tk_after(tk_clock_now(), TURNSTILE_LOOK_AGAIN));
+        if (turnstile_watch(lock))
+            break;
     }
     /* One sleeper is woken at a time, and passes the duty on. */
     if (atomic_fetch_sub(&lock->sleepers, 1) > 1)
