@@ -7,8 +7,8 @@
 void tk_row_allow(takt_run *run) {
     const takt_config *config = &run->pool->config;
     /* A row's start is some milliseconds old at most, which must not pass for a stall. */
-    run->may_row = !run->detail && !run->on_end && !run->is_ending && !config->before_run &&
-                   !config->after_run && config->stall_after >= TAKT_SECOND;
+    run->may_row = !run->on_end && !run->is_ending && !config->before_run && !config->after_run &&
+                   config->stall_after >= TAKT_SECOND;
     if (run->may_row)
         run->coarse = tk_clock_coarse();
 }

@@ -9,7 +9,7 @@
 
 #include "pool/shard.h"
 
-/* Lets the job that a worker has just taken begin a row, if it can. */
+/* Lets a job with no detail, which a worker has just taken, begin a row if it can. */
 void tk_row_allow(takt_run *run);
 
 /* Call it unlocked, with the result of the row's first body. Returns that of the last, to which the

@@ -110,7 +110,7 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
         tk_shard_unlock(shard);
         worker_hand_over(self, next, now, jobs++);
         run->followers = 0;
-        if (quick && next <= now)
+        if (quick && next <= now && !run->detail)
             tk_row_allow(run);
         tk_job_do(&self->runner);
         self->sleeper.spared = 0;
