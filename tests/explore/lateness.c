@@ -6,6 +6,7 @@
 #include "os/clock.h"
 
 #define SHARED_WAKE   (250 * TAKT_US)
+#define FAR_WAKE      TAKT_MS
 #define BEHIND_WORKER (1100 * TAKT_US) /* "about a millisecond", since the last job began */
 #define BEFORE_GROWTH (20 * TAKT_MS)   /* 10 ms in one run, and as long again to notice */
 #define ENDINGS_BATCH (500 * TAKT_US)
@@ -43,7 +44,8 @@ static void check_waiting(probe *p, const takt_info *info, takt_ns until) {
     bool may_share = !(world.config.flags & TAKT_NO_SHARED_WAKES) && world.probe_count > 2;
     bool is_ending = info->state != TAKT_WAITING && info->state != TAKT_RUNNING;
     takt_ns due = due_time(p, info);
-    takt_ns batching = (may_share ? SHARED_WAKE : 0) + (is_ending ? ENDINGS_BATCH : 0);
+    takt_ns window = p->set_far_ahead && !p->arms ? FAR_WAKE : SHARED_WAKE;
+    takt_ns batching = (may_share ? window : 0) + (is_ending ? ENDINGS_BATCH : 0);
     unsigned threads = world_lacks_threads() ? 1 : world.threads;
     unsigned max_threads = world_lacks_threads() ? 1 : world.max_threads;
     if (p->is_loop) {

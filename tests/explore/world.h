@@ -65,6 +65,7 @@ struct probe {
     bool one_shot;        /* nothing has asked for a second run */
     unsigned arms, arming, waiters;
     bool cancel_took;
+    bool set_far_ahead; /* so it may share a wake for longer, until it is armed */
 
     takt_ns overdue, overdue_at_rest, unnoticed; /* lateness.c */
 };

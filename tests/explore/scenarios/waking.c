@@ -96,6 +96,25 @@ SCENARIO(dense_timers) {
     finish();
 }
 
+static probe *set_far_ahead(takt_ns due) {
+    probe *p = probe_new((habits){.bare = true});
+    p->set_far_ahead = true;
+    return probe_schedule(p, (takt_task){.delay = due - sim_now()});
+}
+
+/* A short timeout that is put off into a crowd of long ones does not take on their lateness. */
+SCENARIO(put_off_into_a_crowd) {
+    if (!world_open((takt_config){.threads = 1 + sim_below(2)}))
+        return;
+    takt_ns crowd = sim_now() + 200 * TAKT_MS;
+    for (unsigned i = 0; i < 16; i++)
+        set_far_ahead(crowd + i * (60 * TAKT_US));
+    probe *p = set_far_ahead(crowd - 2 * TAKT_MS);
+    sim_sleep(ANY_TIME(100 * TAKT_MS, 197 * TAKT_MS));
+    probe_arm(p, crowd - sim_now() + ANY_TIME(0, 100 * TAKT_US, 500 * TAKT_US));
+    finish();
+}
+
 static void submits_a_stream(void *unused) {
     (void)unused;
     for (int burst = 0; burst < 3; burst++) {
