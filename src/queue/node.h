@@ -46,11 +46,11 @@ static inline bool tk_node_before(const tk_node *a, const tk_node *b) {
 
 /* A list cannot be fetched far ahead, but its slots are often neighbours. This fetches one, and a
  * guess at a later one if the list has just made a `step` to a neighbour. */
-static inline void tk_prefetch_along(const tk_table *slots, tk_slot slot, intptr_t step) {
+static inline void tk_prefetch_along(const tk_table *slots, tk_slot slot, uintptr_t step) {
     const tk_node *node = tk_node_at(slots, slot);
     tk_prefetch_to_write(node);
-    if ((uintptr_t)step + TK_SLOT_SIZE <= 2 * TK_SLOT_SIZE)
-        tk_prefetch_to_write((void *)((uintptr_t)node + 8 * (uintptr_t)step));
+    if (step + TK_SLOT_SIZE <= 2 * TK_SLOT_SIZE)
+        tk_prefetch_to_write((void *)((uintptr_t)node + 8 * step));
 }
 
 typedef struct tk_list {

@@ -49,7 +49,7 @@ static inline tk_slot tk_queue_take_slot(tk_queue *queue) {
     queue->free = tk_queue_node(queue, slot)->next;
     if (queue->free)
         tk_prefetch_along(&queue->slots, queue->free,
-                          (int32_t)(queue->free - slot) * (intptr_t)TK_SLOT_SIZE);
+                          ((uintptr_t)queue->free - slot) * TK_SLOT_SIZE);
     return slot;
 }
 

@@ -48,7 +48,7 @@ static inline tk_slot tk_ready_take_first(tk_ready *ready, const tk_table *slots
         return lane->last = 0;
     tk_node *next = tk_node_at(slots, slot);
     next->prev = 0;
-    tk_prefetch_along(slots, next->next, (intptr_t)next - (intptr_t)node);
+    tk_prefetch_along(slots, next->next, (uintptr_t)next - (uintptr_t)node);
     return slot;
 }
 
