@@ -14,6 +14,11 @@
 #define TK_TUNED(real, simulated) (real)
 #endif
 
+/* How many times slower the build runs, so that a sanitizer too sees the paths for quick jobs. */
+#ifndef TK_SLOWDOWN
+#define TK_SLOWDOWN 1
+#endif
+
 #define TK_CACHE_LINE 64
 
 /* Starts to fetch a line that is about to be written. On x86 the builtin asks only to read it,

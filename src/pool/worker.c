@@ -16,7 +16,7 @@
 /* After a longer job, others are worth waking for whatever else is due. */
 #define WORKER_SHORT_JOB (20 * TAKT_US)
 /* Jobs this quick go faster on one worker than on two that pass a shard's cache lines around. */
-#define WORKER_QUICK_JOB TAKT_US
+#define WORKER_QUICK_JOB (TK_SLOWDOWN * TAKT_US)
 /* A worker spins this long before it sleeps, if work last arrived within twice that. */
 #define WORKER_SPIN (50 * TAKT_US)
 
