@@ -2,13 +2,16 @@
 
 #include "pool/life.h"
 
-#define ROW_MOST TK_TUNED(31, 2) /* runs after the first */
+#define ROW_MOST  TK_TUNED(31, 3) /* runs after the first */
+#define ROW_TIMED TK_TUNED(8, 2)  /* one run in so many reads the exact clock */
+/* A row's start is some milliseconds old at most, which must not pass for a stall. */
+#define ROW_LEAST_STALL TK_TUNED(TAKT_SECOND, 5 * TAKT_MS)
+#define ROW_TIME        (100 * TAKT_US)
 
 void tk_row_allow(takt_run *run) {
     const takt_config *config = &run->pool->config;
-    /* A row's start is some milliseconds old at most, which must not pass for a stall. */
     run->may_row = !run->on_end && !run->is_ending && !config->before_run && !config->after_run &&
-                   config->stall_after >= TAKT_SECOND;
+                   config->stall_after >= ROW_LEAST_STALL;
     if (run->may_row)
         run->coarse = tk_clock_coarse();
 }
@@ -18,7 +21,14 @@ static bool row_body_was_uneventful(const takt_run *run, int error) {
     const takt_pool *pool = run->pool;
     return !error && run->again == TK_UNSET && pool->forks == tk_process_forks &&
            !atomic_load_explicit(&pool->observers, memory_order_relaxed) &&
+           !atomic_load_explicit(&pool->idle.surplus, memory_order_relaxed) &&
            tk_clock_coarse() == run->coarse;
+}
+
+/* The coarse clock sees one long run. Many middling ones would keep other shards waiting. */
+static bool row_has_room(const takt_run *run, takt_ns started) {
+    return run->followers < ROW_MOST &&
+           ((run->followers + 1) % ROW_TIMED || tk_clock_now() - started < ROW_TIME);
 }
 
 /* Nor has anybody else done anything to the run. Needs the shard's lock. */
@@ -56,7 +66,7 @@ int tk_row_go_on(takt_run *run, int error) {
     run->may_row = false;
     run->outcome.state = TAKT_DONE;
     run->outcome.error = 0;
-    while (run->followers < ROW_MOST && row_body_was_uneventful(run, error)) {
+    while (row_has_room(run, started) && row_body_was_uneventful(run, error)) {
         tk_shard_lock(shard);
         tk_slot slot = tk_queue_first(&shard->queue, started);
         tk_task *task = tk_shard_task(shard, slot);

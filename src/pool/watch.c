@@ -64,8 +64,8 @@ static takt_id watch_next_visit(takt_pool *pool, uint64_t round, takt_ns now, bo
             continue;
         runner->mark = round;
         takt_ns stall_at = atomic_load(&runner->run.stall_at);
-        if (stall_at > now)
-            tk_watch_plan(pool, stall_at);
+        /* An overdue run too gets another look: before the visit, a row may pass its record on. */
+        tk_watch_plan(pool, tk_later(stall_at, now));
         if (roll_call || stall_at <= now || (atomic_load(&runner->run.signals) & TK_SIGNAL_UNBLOCK))
             id = atomic_load_explicit(&runner->run.id, memory_order_relaxed);
     }

@@ -172,3 +172,19 @@ TEST(quick_runs_do_not_add_up_to_a_stall) {
     begin_rows(dawdles);
     end_rows(1);
 }
+
+static int shrinks_the_pool(takt_run *run, void *self) {
+    if (self == &members[TASKS / 2 - 1])
+        OK(takt_resize(pool, 1, 1));
+    return nothing(run, self);
+}
+
+TEST(spare_worker_leaves_in_the_middle_of_quick_runs) {
+    REOPEN(.threads = 2);
+    occupy(&b);
+    begin_rows(shrinks_the_pool);
+    EVENTUALLY(counts().workers == 1);
+    ck_assert_uint_eq(counts().runs, 1 + TASKS / 2);
+    b.released = true;
+    EVENTUALLY(counts().runs == 2 + TASKS);
+}

@@ -281,7 +281,7 @@ static void meddles_with_a_row(void *first) {
 /* Quick plain runs hand one record on, so a call that is meant for one must not reach the next. */
 SCENARIO(calls_against_a_row) {
     if (!world_open((takt_config){.threads = 1 + sim_below(2),
-                                  .stall_after = ANY_TIME(TAKT_MS, TAKT_SECOND, TAKT_SECOND)}))
+                                  .stall_after = ANY_TIME(TAKT_MS, 5 * TAKT_MS, TAKT_SECOND)}))
         return;
     takt_ns due = sim_now() + short_time();
     for (int i = 0; i < ROW_TASKS; i++)
@@ -289,7 +289,7 @@ SCENARIO(calls_against_a_row) {
                                           .named = sim_below(2),
                                           .failing = !sim_below(8),
                                           .blocks = sim_below(4) ? 0 : 600 * TAKT_US,
-                                          .sleeps = sim_below(8) ? 0 : 2 * TAKT_SECOND}),
+                                          .sleeps = sim_below(4) ? 0 : 2 * TAKT_SECOND}),
                        (takt_task){.delay = due, .flags = TAKT_ABSOLUTE});
     world_caller(meddles_with_a_row, world.probes);
     meddles_with_a_row(world.probes);
