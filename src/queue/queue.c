@@ -1,7 +1,6 @@
 #include "queue/queue.h"
 
 #define QUEUE_CASCADE_STEP (TK_WHEEL_LARGE / 4 + 1)
-#define QUEUE_PREFETCH     TK_TUNED(16, 2)
 #define QUEUE_TICK         (INT64_C(1) << TK_WHEEL_TICK_BITS)
 
 void tk_queue_init(tk_queue *queue, takt_ns now) {
@@ -57,34 +56,21 @@ static void queue_sweep(tk_queue *queue) {
         tk_queue_add(queue, queue->batch[i], tk_queue_node(queue, queue->batch[i]), -1);
 }
 
-/* Takes a batch out of a bucket, and starts to fetch its first nodes. */
-static uint32_t queue_take_batch(tk_queue *queue, unsigned bucket, uint32_t most) {
-    uint32_t count = tk_wheel_take(&queue->wheel, bucket, queue->batch, most);
-    for (uint32_t i = 0; i < count && i < QUEUE_PREFETCH; i++)
-        tk_prefetch_to_write(tk_queue_node(queue, queue->batch[i]));
-    return count;
-}
-
-static inline tk_node *queue_batch_node(const tk_queue *queue, uint32_t i, uint32_t count) {
-    if (i + QUEUE_PREFETCH < count)
-        tk_prefetch_to_write(tk_queue_node(queue, queue->batch[i + QUEUE_PREFETCH]));
-    return tk_queue_node(queue, queue->batch[i]);
-}
-
 static uint32_t queue_refile(tk_queue *queue, unsigned bucket, uint32_t most) {
-    uint32_t count = queue_take_batch(queue, bucket, most);
+    uint32_t count = tk_wheel_take(&queue->wheel, &queue->slots, bucket, queue->batch, most);
     for (uint32_t i = 0; i < count; i++)
-        tk_queue_add(queue, queue->batch[i], queue_batch_node(queue, i, count), -1);
+        tk_queue_add(queue, queue->batch[i], tk_queue_node(queue, queue->batch[i]), -1);
     return count;
 }
 
 /* Moves nodes of the cursor's tick to the ready order. */
 static void queue_open_tick(tk_queue *queue, unsigned bucket) {
     takt_ns start = queue->wheel.cursor;
-    uint32_t taken = queue_take_batch(queue, bucket, TK_WHEEL_LARGE);
+    uint32_t taken =
+        tk_wheel_take(&queue->wheel, &queue->slots, bucket, queue->batch, TK_WHEEL_LARGE);
     uint32_t count = 0;
     for (uint32_t i = 0; i < taken; i++) {
-        tk_node *node = queue_batch_node(queue, i, taken);
+        tk_node *node = tk_queue_node(queue, queue->batch[i]);
         if (TK_LIKELY(node->due - start < QUEUE_TICK))
             queue->keys[0][count++] = (tk_key)(node->due - start) << TK_KEY_INDEX_BITS | i;
         else

@@ -1,7 +1,5 @@
 #include "queue/wheel.h"
 
-#include <string.h>
-
 #define WHEEL_LEVEL_BITS 6
 
 static unsigned wheel_shift(unsigned level) {
@@ -161,7 +159,8 @@ void tk_wheel_remove(tk_wheel *wheel, const tk_table *slots, const tk_node *node
     tk_prefetch_to_write(tk_node_at(slots, *tk_wheel_word(wheel, wheel->buckets[gap->bucket].top)));
 }
 
-uint32_t tk_wheel_take(tk_wheel *wheel, unsigned bucket, tk_slot *slots, uint32_t most) {
+uint32_t tk_wheel_take(tk_wheel *wheel, const tk_table *slots, unsigned bucket, tk_slot *batch,
+                       uint32_t most) {
     uint32_t count = wheel->buckets[bucket].count < most ? wheel->buckets[bucket].count : most;
     for (uint32_t left = count; left > 0;) {
         uint32_t top = wheel->buckets[bucket].top;
@@ -169,8 +168,8 @@ uint32_t tk_wheel_take(tk_wheel *wheel, unsigned bucket, tk_slot *slots, uint32_
         const uint32_t *chunk = tk_wheel_word(wheel, top - filled);
         wheel_prefetch_chunk(wheel, chunk[0]);
         uint32_t taken = filled < left ? filled : left;
-        left -= taken;
-        memcpy(slots + left, chunk + 1 + filled - taken, taken * sizeof *slots);
+        for (uint32_t i = filled; i > filled - taken; i--)
+            tk_prefetch_to_write(tk_node_at(slots, batch[--left] = chunk[i]));
         wheel_drop(wheel, bucket, taken);
     }
     return count;

@@ -108,9 +108,10 @@ static inline bool tk_wheel_is_stale(const tk_wheel *wheel, unsigned bucket) {
 /* Closes the gaps, and makes `horizon` and `chore_at` as late as the buckets allow. */
 tk_survey tk_wheel_survey(tk_wheel *wheel, const tk_table *slots);
 
-/* Takes up to `most` nodes out of a bucket, and gives their slots in the order they were added. No
- * node may have been removed since the last survey. */
-uint32_t tk_wheel_take(tk_wheel *wheel, unsigned bucket, tk_slot *slots, uint32_t most);
+/* Takes up to `most` nodes out of a bucket, starts to fetch them, and gives their slots in the
+ * order they were added. No node may have been removed since the last survey. */
+uint32_t tk_wheel_take(tk_wheel *wheel, const tk_table *slots, unsigned bucket, tk_slot *batch,
+                       uint32_t most);
 
 /* Moves the cursor up to the tick of `time`, which is no later than any bucket's start. */
 void tk_wheel_advance(tk_wheel *wheel, takt_ns time);
