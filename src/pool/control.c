@@ -24,18 +24,27 @@ static takt_status control_cancel_group(tk_shard *shard, tk_group *group) {
     return status;
 }
 
-/* Unlocks. It is out of line so that takt_cancel saves few registers. */
+/* Unlocks. This and the next are out of line, so that takt_cancel saves no registers. */
 __attribute__((noinline)) static takt_status control_cancel_any(tk_shard *shard, tk_slot slot,
                                                                 tk_task *task) {
-    takt_status status = TAKT_ENDED;
-    if (task && tk_task_is_open(task))
+    takt_status status = TAKT_OK;
+    if (TK_LIKELY(task && tk_life_is_plain_timer(shard, task)))
+        tk_life_drop(shard, slot, task);
+    else if (task && tk_task_is_open(task))
         status = tk_life_cancel(shard, slot, task);
     else if (task && tk_task_state(task) == TK_GROUP)
         status = control_cancel_group(shard, task->group);
+    else
+        status = TAKT_ENDED;
     if (TK_UNLIKELY(shard->polled))
         tk_shard_retime(shard);
     tk_shard_leave(shard);
     return status;
+}
+
+__attribute__((noinline)) static takt_status control_cancel_in_turn(tk_shard *shard, takt_id id) {
+    tk_turnstile_lock_slow(&shard->lock);
+    return control_cancel_any(shard, tk_id_slot(id), tk_shard_find(shard, id));
 }
 
 takt_status takt_cancel(takt_pool *pool, takt_id id) {
@@ -43,10 +52,13 @@ takt_status takt_cancel(takt_pool *pool, takt_id id) {
     if (TK_UNLIKELY(status != TAKT_OK))
         return status;
     tk_shard *shard = tk_shard_of(pool, id);
-    tk_shard_lock(shard);
+    if (TK_UNLIKELY(!tk_turnstile_try(&shard->lock)))
+        return control_cancel_in_turn(shard, id);
     tk_task *task = tk_shard_find(shard, id);
-    if (TK_UNLIKELY(!task || shard->polled || !tk_life_drop(shard, tk_id_slot(id), task)))
+    if (!task || task->node.place != TK_PLACE_NURSERY || !tk_life_is_plain_timer(shard, task) ||
+        shard->polled)
         return control_cancel_any(shard, tk_id_slot(id), task);
+    tk_life_drop(shard, tk_id_slot(id), task);
     tk_shard_leave(shard);
     return TAKT_OK;
 }

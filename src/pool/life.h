@@ -83,18 +83,19 @@ static inline void tk_life_prefetch_younger(const tk_task *task) {
     tk_prefetch_to_write((void *)((uintptr_t)task + 8 * TK_SLOT_SIZE));
 }
 
-/* tk_life_cancel for a plain timer whose end concerns nobody. For any other, false with no effect.
- */
-static inline bool tk_life_drop(tk_shard *shard, tk_slot slot, tk_task *task) {
-    if (TK_UNLIKELY((task->node.bits & ~TK_NAMED) != TK_WAITING ||
-                    task->node.place < TK_PLACE_HEAP || tk_life_end_is_special(shard, task)))
-        return false;
+/* It waits in the queue, and its end concerns nobody. */
+static inline bool tk_life_is_plain_timer(const tk_shard *shard, const tk_task *task) {
+    return TK_LIKELY((task->node.bits & ~TK_NAMED) == TK_WAITING &&
+                     task->node.place >= TK_PLACE_HEAP && !tk_life_end_is_special(shard, task));
+}
+
+/* tk_life_cancel for such a timer. */
+static TK_ALWAYS_INLINE void tk_life_drop(tk_shard *shard, tk_slot slot, tk_task *task) {
+    tk_queue_remove(&shard->queue, &task->node);
     tk_life_prefetch_younger(task);
     shard->ended[0]++;
     shard->cancelled++;
-    tk_queue_remove(&shard->queue, &task->node);
     tk_queue_free_slot(&shard->queue, slot, &task->node, false);
-    return true;
 }
 
 /* Cancels an open task. TAKT_BUSY if a run is under way. */
