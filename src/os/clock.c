@@ -1,29 +1,13 @@
 #include "os/clock.h"
 
-#include "os/platform.h"
-
 #include <unistd.h>
 
-static takt_ns clock_read(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (takt_ns)now.tv_sec * TAKT_SECOND + now.tv_nsec;
-}
-
 takt_ns tk_clock_now(void) {
-    return clock_read(CLOCK_MONOTONIC);
+    return tk_clock_now_inline();
 }
 
 takt_ns tk_clock_wall(void) {
-    return clock_read(CLOCK_REALTIME);
-}
-
-takt_ns tk_clock_coarse(void) {
-#if TK_LINUX
-    return clock_read(CLOCK_MONOTONIC_COARSE);
-#else
-    return tk_clock_now();
-#endif
+    return tk_clock_read(CLOCK_REALTIME);
 }
 
 uint64_t tk_clock_seed(void) {

@@ -1,6 +1,8 @@
 #ifndef TK_OS_CLOCK_H
 #define TK_OS_CLOCK_H
 
+#include "os/platform.h"
+
 #include <takt/takt.h>
 
 #include <time.h>
@@ -8,8 +10,31 @@
 takt_ns tk_clock_now(void);  /* CLOCK_MONOTONIC */
 takt_ns tk_clock_wall(void); /* CLOCK_REALTIME */
 
-/* Much cheaper than tk_clock_now. While it stays the same, at most a few milliseconds pass. */
+/* Two clocks that are read for each task, where one more call shows in the cost. The first is
+ * tk_clock_now. The second is much cheaper; while it stays the same, a few milliseconds pass at
+ * most. */
+#ifdef TK_SIMULATED
+#define tk_clock_now_inline tk_clock_now
 takt_ns tk_clock_coarse(void);
+#else
+static inline takt_ns tk_clock_read(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (takt_ns)now.tv_sec * TAKT_SECOND + now.tv_nsec;
+}
+
+static inline takt_ns tk_clock_now_inline(void) {
+    return tk_clock_read(CLOCK_MONOTONIC);
+}
+
+static inline takt_ns tk_clock_coarse(void) {
+#if TK_LINUX
+    return tk_clock_read(CLOCK_MONOTONIC_COARSE);
+#else
+    return tk_clock_now();
+#endif
+}
+#endif
 
 /* Differs between processes that start together, so that their jitter does. */
 uint64_t tk_clock_seed(void);

@@ -83,7 +83,8 @@ static inline bool tk_pool_has_workers(const takt_pool *pool) {
 }
 
 static inline takt_ns tk_pool_now(const takt_pool *pool) {
-    return TK_UNLIKELY(tk_pool_is_virtual(pool)) ? atomic_load(&pool->virtual_now) : tk_clock_now();
+    return TK_UNLIKELY(tk_pool_is_virtual(pool)) ? atomic_load(&pool->virtual_now)
+                                                 : tk_clock_now_inline();
 }
 
 /* Virtual time never goes back, and stops short of TAKT_FOREVER. */
