@@ -5,6 +5,8 @@ include(CMakePushCheckState)
 cmake_push_check_state(RESET)
 set(CMAKE_REQUIRED_QUIET ON)
 check_c_compiler_flag("-Werror -fPIC -fno-semantic-interposition" TAKT_HAVE_NO_INTERPOSITION)
+check_c_compiler_flag("-Werror -fno-plt" TAKT_HAVE_NO_PLT)
+check_c_compiler_flag("-Werror -Wa,-mbranches-within-32B-boundaries" TAKT_HAVE_ALIGNED_JUMPS)
 check_symbol_exists(__GLIBC__ limits.h TAKT_HAVE_GLIBC)
 cmake_pop_check_state()
 
@@ -71,6 +73,14 @@ function(takt_add_objects target)
   target_link_libraries(${target} PRIVATE Threads::Threads)
   if(TAKT_HAVE_NO_INTERPOSITION)
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  endif()
+  # Spares a jump in each reading of the clock.
+  if(TAKT_HAVE_NO_PLT)
+    target_compile_options(${target} PRIVATE -fno-plt)
+  endif()
+  # Skylake and its kin decode a jump that touches a 32-byte boundary anew each time.
+  if(TAKT_HAVE_ALIGNED_JUMPS)
+    target_compile_options(${target} PRIVATE -Wa,-mbranches-within-32B-boundaries)
   endif()
   # glibc keeps room for such variables in libraries that come by dlopen; musl refuses them.
   if(TAKT_HAVE_GLIBC)
