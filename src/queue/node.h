@@ -18,6 +18,7 @@ enum {
     TK_PLACE_NONE,
     TK_PLACE_OWNER, /* + 0 or 1: in a list of its owner's */
     TK_PLACE_HEAP = TK_PLACE_OWNER + 2,
+    TK_PLACE_TRAY,
     TK_PLACE_LANE, /* + the lane */
     TK_PLACE_NURSERY = TK_PLACE_LANE + 2,
     TK_PLACE_WHEEL /* + the bucket */

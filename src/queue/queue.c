@@ -63,24 +63,39 @@ static uint32_t queue_refile(tk_queue *queue, unsigned bucket, uint32_t most) {
     return count;
 }
 
+/* Sorted keys leave nodes that are due together in the batch's order. Those that are out of
+ * sequence in it, as after a put-off, go elsewhere. */
+static void queue_fill_tray(tk_queue *queue, const tk_key *keys, uint32_t count) {
+    tk_slot *end = queue->tray;
+    for (uint32_t i = 0; i < count; i++) {
+        tk_slot slot = queue->batch[keys[i] & TK_KEY_INDEX_MASK];
+        if (TK_UNLIKELY(i > 0 && (keys[i] ^ keys[i - 1]) <= TK_KEY_INDEX_MASK) &&
+            tk_node_before(tk_queue_node(queue, slot), tk_queue_node(queue, end[-1])))
+            tk_ready_add(&queue->ready, &queue->slots, slot);
+        else
+            *end++ = slot;
+    }
+    *end = 0;
+    tk_ready_set_tray(&queue->ready, queue->tray);
+}
+
 /* Moves nodes of the cursor's tick to the ready order. */
 static void queue_open_tick(tk_queue *queue, unsigned bucket) {
     takt_ns start = queue->wheel.cursor;
+    tk_ready_empty_tray(&queue->ready, &queue->slots);
     uint32_t taken =
         tk_wheel_take(&queue->wheel, &queue->slots, bucket, queue->batch, TK_WHEEL_LARGE);
     uint32_t count = 0;
     for (uint32_t i = 0; i < taken; i++) {
         tk_node *node = tk_queue_node(queue, queue->batch[i]);
+        node->place = TK_PLACE_TRAY;
         if (TK_LIKELY(node->due - start < QUEUE_TICK))
             queue->keys[0][count++] = (tk_key)(node->due - start) << TK_KEY_INDEX_BITS | i;
         else
             tk_wheel_add(&queue->wheel, queue->batch[i], node);
     }
     tk_sort(queue->keys[0], queue->keys[1], count);
-    tk_slot *sorted = queue->keys[1];
-    for (uint32_t i = 0; i < count; i++)
-        sorted[i] = queue->batch[queue->keys[0][i] & TK_KEY_INDEX_MASK];
-    tk_ready_add_all(&queue->ready, &queue->slots, sorted, count);
+    queue_fill_tray(queue, queue->keys[0], count);
 }
 
 bool tk_queue_work(tk_queue *queue, takt_ns now) {

@@ -22,6 +22,7 @@ typedef struct tk_queue {
     tk_table slots;
     tk_nursery nursery;
     tk_wheel wheel; /* its horizon and chore_at cover the nursery too */
+    tk_slot tray[TK_WHEEL_LARGE + TK_TRAY_AHEAD];
     /* Scratch, for one step of work. */
     tk_slot batch[TK_WHEEL_LARGE];
     tk_key keys[2][TK_WHEEL_LARGE];

@@ -58,25 +58,19 @@ void tk_ready_add(tk_ready *ready, const tk_table *slots, tk_slot slot) {
     tk_ready_add_later(ready, slots, slot);
 }
 
-void tk_ready_add_all(tk_ready *ready, const tk_table *slots, const tk_slot *added,
-                      uint32_t count) {
-    for (const tk_slot *end = added + count; added < end;) {
-        tk_slot last = *added++;
-        tk_ready_add(ready, slots, last);
-        tk_node *tail = tk_node_at(slots, last);
-        uint16_t place = tail->place;
-        if (place == TK_PLACE_HEAP)
-            continue;
-        /* Those that are in order follow it into its lane. */
-        for (tk_node *node; added < end && tk_node_before(tail, node = tk_node_at(slots, *added));
-             tail = node) {
-            node->place = place;
-            node->prev = last;
-            tail->next = last = *added++;
-        }
-        tail->next = 0;
-        ready->lanes[place - TK_PLACE_LANE].last = last;
+void tk_ready_empty_tray(tk_ready *ready, const tk_table *slots) {
+    for (; ready->tray; tk_ready_set_tray(ready, ready->tray + 1))
+        tk_ready_add(ready, slots, *ready->tray);
+}
+
+/* A search, since few leave so shortly before their turn. Those ahead of it move back by one. */
+void tk_ready_remove_from_tray(tk_ready *ready, const tk_table *slots, const tk_node *node) {
+    tk_slot *entry = ready->tray;
+    for (tk_slot slot = *entry, behind; tk_node_at(slots, slot) != node; slot = behind) {
+        behind = *++entry;
+        *entry = slot;
     }
+    tk_ready_set_tray(ready, ready->tray + 1);
 }
 
 void tk_ready_remove_from_heap(tk_ready *ready, const tk_table *slots, const tk_node *node) {
@@ -92,5 +86,7 @@ static tk_slot ready_earlier(const tk_table *slots, tk_slot a, tk_slot b) {
 
 tk_slot tk_ready_first_of_several(const tk_ready *ready, const tk_table *slots) {
     tk_slot first = ready_earlier(slots, ready->lanes[0].first, ready->lanes[1].first);
+    if (ready->tray)
+        first = ready_earlier(slots, first, *ready->tray);
     return ready->heap_count ? ready_earlier(slots, first, *heap_at(ready, 0)) : first;
 }

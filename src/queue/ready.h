@@ -1,15 +1,19 @@
 /* Nodes in exact order, for the little that is due now or next.
  *
- * They mostly come in two streams that are each in order already: work for now, and sorted buckets
- * of the wheel. Two lanes take those at constant cost. A binary heap takes whatever fits neither.
- */
+ * They mostly come in streams that are each in order already. A sorted bucket of the wheel stays in
+ * its array, the tray, and two lanes take the likes of work for now, all at constant cost. A binary
+ * heap takes whatever fits none. */
 #ifndef TK_QUEUE_READY_H
 #define TK_QUEUE_READY_H
 
 #include "queue/node.h"
 
+/* The node this far along the tray is fetched ahead of its turn. */
+#define TK_TRAY_AHEAD 8
+
 typedef struct tk_ready {
     tk_list lanes[TK_PLACE_NURSERY - TK_PLACE_LANE];
+    tk_slot *tray; /* what is left of it, up to a 0. NULL, never empty */
     uint32_t heap_count;
     tk_table heap; /* of tk_slot */
 } tk_ready;
@@ -19,25 +23,40 @@ bool tk_ready_reserve(tk_ready *ready, uint32_t nodes);
 void tk_ready_free(tk_ready *ready);
 
 void tk_ready_add(tk_ready *ready, const tk_table *slots, tk_slot slot);
-/* The same for many, which is quickest if they are in order. */
-void tk_ready_add_all(tk_ready *ready, const tk_table *slots, const tk_slot *added, uint32_t count);
 /* For a node that would hold up a lane, as much that comes after it will be due before it. */
 void tk_ready_add_later(tk_ready *ready, const tk_table *slots, tk_slot slot);
 
-void tk_ready_remove_from_heap(tk_ready *ready, const tk_table *slots, const tk_node *node);
+/* Moves what is left in the tray elsewhere. Its array is then the caller's again. */
+void tk_ready_empty_tray(tk_ready *ready, const tk_table *slots);
 
-static inline void tk_ready_remove(tk_ready *ready, const tk_table *slots, const tk_node *node) {
-    if (node->place != TK_PLACE_HEAP)
-        tk_list_remove(&ready->lanes[node->place - TK_PLACE_LANE], slots, node);
-    else
-        tk_ready_remove_from_heap(ready, slots, node);
+/* Takes a short array for the empty tray: nodes in order whose place is TK_PLACE_TRAY, and a 0.
+ * The TK_TRAY_AHEAD entries from that 0 on are read too, and must each be 0 or some slot. */
+static inline void tk_ready_set_tray(tk_ready *ready, tk_slot *sorted) {
+    ready->tray = *sorted ? sorted : NULL;
 }
 
-/* Removes the first node, and starts to fetch those behind it. Returns the next in its lane, or 0.
- */
+void tk_ready_remove_from_heap(tk_ready *ready, const tk_table *slots, const tk_node *node);
+void tk_ready_remove_from_tray(tk_ready *ready, const tk_table *slots, const tk_node *node);
+
+static inline void tk_ready_remove(tk_ready *ready, const tk_table *slots, const tk_node *node) {
+    if (node->place == TK_PLACE_HEAP)
+        tk_ready_remove_from_heap(ready, slots, node);
+    else if (node->place == TK_PLACE_TRAY)
+        tk_ready_remove_from_tray(ready, slots, node);
+    else
+        tk_list_remove(&ready->lanes[node->place - TK_PLACE_LANE], slots, node);
+}
+
+/* Removes the first node, and starts to fetch those behind it. Returns the next of them, or 0. */
 static inline tk_slot tk_ready_take_first(tk_ready *ready, const tk_table *slots, tk_node *node) {
     unsigned place = node->place;
     node->place = TK_PLACE_NONE;
+    if (place == TK_PLACE_TRAY) {
+        tk_slot slot = ready->tray[1];
+        tk_prefetch_to_write(tk_node_at(slots, ready->tray[TK_TRAY_AHEAD]));
+        tk_ready_set_tray(ready, ready->tray + 1);
+        return slot;
+    }
     if (TK_UNLIKELY(place == TK_PLACE_HEAP)) {
         tk_ready_remove_from_heap(ready, slots, node);
         return 0;
@@ -55,9 +74,10 @@ static inline tk_slot tk_ready_take_first(tk_ready *ready, const tk_table *slots
 tk_slot tk_ready_first_of_several(const tk_ready *ready, const tk_table *slots);
 
 static inline tk_slot tk_ready_first(const tk_ready *ready, const tk_table *slots) {
-    if (ready->lanes[1].first | ready->heap_count)
+    tk_slot laned = ready->lanes[0].first;
+    if ((ready->lanes[1].first | ready->heap_count) || (laned && ready->tray))
         return tk_ready_first_of_several(ready, slots);
-    return ready->lanes[0].first;
+    return ready->tray ? *ready->tray : laned;
 }
 
 #endif

@@ -177,6 +177,60 @@ START_TEST(a_crowd_at_one_instant_keeps_its_order) {
     end();
 }
 
+START_TEST(any_node_may_leave_the_tray) {
+    begin(0, 0);
+    grow_into_the_wheel();
+    tk_slot slots[3];
+    for (int i = 2; i >= 0; i--)
+        slots[i] = add(TAKT_SECOND + i);
+    now = TAKT_SECOND + 2;
+    ck_assert_uint_eq(first_due(), slots[0]);
+    ck_assert_uint_eq(tk_queue_node(queue, slots[_i])->place, TK_PLACE_TRAY);
+    drop(slots[_i]);
+    for (int i = 0; i < 3; i++) {
+        if (i == _i)
+            continue;
+        ck_assert_uint_eq(first_due(), slots[i]);
+        take(slots[i]);
+    }
+    ck_assert_uint_eq(first_due(), 0);
+    end();
+}
+
+START_TEST(a_node_put_off_to_a_tie_comes_after_it) {
+    begin(0, 0);
+    grow_into_the_wheel();
+    struct entry put_off = {.slot = add(TAKT_SECOND)};
+    tk_slot tie = add(TAKT_SECOND + 1);
+    tk_slot last = add(TAKT_SECOND + 2);
+    move(&put_off, TAKT_SECOND + 1);
+    now = TAKT_SECOND + 2;
+    const tk_slot order[] = {tie, put_off.slot, last};
+    for (int i = 0; i < 3; i++) {
+        ck_assert_uint_eq(first_due(), order[i]);
+        take(order[i]);
+    }
+    end();
+}
+
+START_TEST(a_bucket_larger_than_the_tray_comes_out_in_order) {
+    enum {
+        NODES = 3 * TK_WHEEL_LARGE + 1
+    };
+    begin(0, 0);
+    grow_into_the_wheel();
+    for (int i = 0; i < NODES; i++)
+        add(TAKT_SECOND + i * 11 % NODES);
+    now = TAKT_SECOND + NODES;
+    for (int i = 0; i < NODES; i++) {
+        tk_slot first = first_due();
+        EXPECT(first && tk_queue_node(queue, first)->due == TAKT_SECOND + i);
+        take(first);
+    }
+    ck_assert_uint_eq(first_due(), 0);
+    end();
+}
+
 START_TEST(a_large_bucket_is_cascaded_ahead_of_time_in_bounded_steps) {
     begin(0, 0);
     for (int i = 0; i < 50000; i++)
@@ -274,6 +328,9 @@ Suite *test_suite(void) {
     TCase *tests = tcase_create("queue");
     tcase_add_loop_test(tests, fires_as_a_sorted_list_would, 0, 48);
     tcase_add_test(tests, a_crowd_at_one_instant_keeps_its_order);
+    tcase_add_loop_test(tests, any_node_may_leave_the_tray, 0, 3);
+    tcase_add_test(tests, a_node_put_off_to_a_tie_comes_after_it);
+    tcase_add_test(tests, a_bucket_larger_than_the_tray_comes_out_in_order);
     tcase_add_test(tests, a_large_bucket_is_cascaded_ahead_of_time_in_bounded_steps);
     tcase_add_test(tests, far_nodes_of_a_large_queue_reach_the_wheel_only_if_they_last);
     tcase_add_test(tests, refining_finds_the_exact_first_due_time);
