@@ -115,7 +115,7 @@ void tk_job_begin(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now)
     atomic_store_explicit(&run->id, tk_shard_id(shard, slot, task), memory_order_relaxed);
 }
 
-/* While one job runs, fetches what the next in its lane will touch. A wrong guess does no harm. */
+/* While one job runs, fetches what the next will touch. A wrong guess does no harm. */
 static inline void job_prefetch(const tk_shard *shard, tk_slot slot) {
     const tk_task *task = tk_shard_task(shard, slot);
     if (task->detail) {
@@ -313,7 +313,7 @@ static void job_go_on(takt_run *run, tk_verdict verdict) {
         job_remember_failure(run);
     if (TK_UNLIKELY(tk_task_has(task, TK_ADMITTED)))
         tk_life_return_permit(shard, task);
-    switch (verdict.reason) {
+    switch ((tk_reason)verdict.reason) {
     case TK_BY_PERIOD:
         if (run->detail && run->detail->rules.timetabled)
             tk_task_change(task, 0, TK_ON_TABLE);

@@ -18,7 +18,7 @@ static takt_ns rules_back_off(const takt_retry *retry, uint64_t tries) {
 }
 
 static tk_verdict rules_go_on(tk_reason reason, takt_ns due) {
-    return (tk_verdict){.state = TAKT_WAITING, .reason = reason, .due = due};
+    return (tk_verdict){.state = TAKT_WAITING, .reason = (uint8_t)reason, .due = due};
 }
 
 static tk_verdict rules_end(const tk_rules *rules, const tk_facts *facts) {

@@ -45,10 +45,11 @@ typedef enum tk_reason {
     TK_BY_ARM
 } tk_reason;
 
+/* Small enough to be returned in two registers. */
 typedef struct tk_verdict {
+    takt_ns due;      /* TAKT_FOREVER: idle */
     takt_state state; /* TAKT_WAITING if it goes on; else how it ends */
-    tk_reason reason;
-    takt_ns due; /* TAKT_FOREVER: idle */
+    uint8_t reason;   /* a tk_reason */
     bool gave_up, halt;
 } tk_verdict;
 
