@@ -19,14 +19,18 @@
 #define WORKER_QUICK_JOB (TK_SLOWDOWN * TAKT_US)
 /* A worker spins this long before it sleeps, if work last arrived within twice that. */
 #define WORKER_SPIN (50 * TAKT_US)
+/* Bounds on the first part of a spin, in which it lets a stream of quick jobs gather. */
+#define WORKER_GATHER_LEAST (4 * TAKT_US)
+#define WORKER_GATHER_MOST  (32 * TAKT_US)
 
 typedef struct worker_state {
     tk_runner runner;
     tk_sleeper sleeper;
     unsigned next_shard;
     takt_ns foreseen; /* the first due time when it last began to rest */
+    takt_ns gather;   /* how long it last let jobs gather */
     bool eager;       /* work has been arriving within moments */
-    bool streaming;   /* its last stint was of several quick jobs, so it lets more gather */
+    bool crossed;     /* a caller has come between its quick jobs since it last spun */
     bool long_job;    /* its last job was not short */
 } worker_state;
 
@@ -120,8 +124,8 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
         if (atomic_load_explicit(&pool->idle.surplus, memory_order_relaxed))
             break;
     }
-    self->streaming = quick && jobs > 1;
     if (shard->quick_worker == tk_self()) {
+        self->crossed |= shard->intrusions != 0;
         shard->quick_worker = NULL;
         shard->intrusions = 0;
     }
@@ -132,15 +136,35 @@ static void worker_stint(worker_state *self, tk_shard *shard, takt_ns now, unsig
         tk_turnstile_give_way(&shard->lock);
 }
 
+static void worker_pause(void) {
+    for (unsigned i = 0; i < TK_SPINS(16); i++)
+        tk_relax();
+}
+
+/* A worker that catches up with a caller takes the shard's cache lines from it, which costs both
+ * more than many quick jobs do. So it holds back, for longer each time that they meet again, but
+ * never past a due time that it knows of. */
+static void worker_let_gather(worker_state *self, takt_ns now) {
+    takt_ns longer =
+        tk_earlier(tk_later(2 * self->gather, WORKER_GATHER_LEAST), WORKER_GATHER_MOST);
+    self->gather = self->crossed ? longer : self->gather / 2;
+    self->crossed = false;
+    takt_ns until = tk_earlier(now + self->gather, self->foreseen);
+    for (unsigned round = 0; round < TK_SPINS(1024) && now < until; round++) {
+        worker_pause();
+        now = tk_clock_now();
+    }
+}
+
 /* True if work came. Only one worker spins, and producers wake nobody meanwhile. */
 static bool worker_spin(worker_state *self, takt_ns now) {
     takt_pool *pool = self->runner.run.pool;
     if (!self->eager || !pool->spins || !tk_idle_search(pool, &self->sleeper))
         return false;
     takt_ns until = now + WORKER_SPIN;
+    worker_let_gather(self, now);
     for (unsigned round = 0; round < TK_SPINS(1024) && now < until; round++) {
-        for (unsigned i = 0; i < TK_SPINS(self->streaming ? 256U : 16U); i++)
-            tk_relax();
+        worker_pause();
         takt_ns first = tk_idle_first_look(pool);
         now = tk_clock_now();
         if (first <= now) {
