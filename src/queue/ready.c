@@ -63,16 +63,6 @@ void tk_ready_empty_tray(tk_ready *ready, const tk_table *slots) {
         tk_ready_add(ready, slots, *ready->tray);
 }
 
-/* A search, since few leave so shortly before their turn. Those ahead of it move back by one. */
-void tk_ready_remove_from_tray(tk_ready *ready, const tk_table *slots, const tk_node *node) {
-    tk_slot *entry = ready->tray;
-    for (tk_slot slot = *entry, behind; tk_node_at(slots, slot) != node; slot = behind) {
-        behind = *++entry;
-        *entry = slot;
-    }
-    tk_ready_set_tray(ready, ready->tray + 1);
-}
-
 void tk_ready_remove_from_heap(tk_ready *ready, const tk_table *slots, const tk_node *node) {
     if (node->position != --ready->heap_count)
         heap_fill(ready, slots, node->position, *heap_at(ready, ready->heap_count));

@@ -36,13 +36,13 @@ static inline void tk_ready_set_tray(tk_ready *ready, tk_slot *sorted) {
 }
 
 void tk_ready_remove_from_heap(tk_ready *ready, const tk_table *slots, const tk_node *node);
-void tk_ready_remove_from_tray(tk_ready *ready, const tk_table *slots, const tk_node *node);
 
 static inline void tk_ready_remove(tk_ready *ready, const tk_table *slots, const tk_node *node) {
+    /* Paid once for the whole tray, where a search for each node would be quadratic. */
+    if (TK_UNLIKELY(node->place == TK_PLACE_TRAY))
+        tk_ready_empty_tray(ready, slots);
     if (node->place == TK_PLACE_HEAP)
         tk_ready_remove_from_heap(ready, slots, node);
-    else if (node->place == TK_PLACE_TRAY)
-        tk_ready_remove_from_tray(ready, slots, node);
     else
         tk_list_remove(&ready->lanes[node->place - TK_PLACE_LANE], slots, node);
 }

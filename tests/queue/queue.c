@@ -187,6 +187,8 @@ START_TEST(any_node_may_leave_the_tray) {
     ck_assert_uint_eq(first_due(), slots[0]);
     ck_assert_uint_eq(tk_queue_node(queue, slots[_i])->place, TK_PLACE_TRAY);
     drop(slots[_i]);
+    /* So the next to leave needs no search. */
+    ck_assert_ptr_null(queue->ready.tray);
     for (int i = 0; i < 3; i++) {
         if (i == _i)
             continue;
