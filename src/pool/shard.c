@@ -75,10 +75,9 @@ void tk_shard_unlock_with_errands(tk_shard *shard) {
 void tk_shard_unlock_and_keep_out(tk_shard *shard) {
     takt_ns seen = atomic_load_explicit(&shard->quick_at, memory_order_relaxed);
     bool keeps_out = shard->quick_worker != tk_self() && seen != shard->intruded_at &&
-                     ++shard->intrusions >= SHARD_INTRUSIONS && shard->pool->spins;
+                     ++shard->intrusions % (2 * SHARD_INTRUSIONS) == SHARD_INTRUSIONS &&
+                     shard->pool->spins;
     shard->intruded_at = seen;
-    if (keeps_out)
-        shard->intrusions = -SHARD_INTRUSIONS;
     tk_shard_unlock(shard);
     for (unsigned round = 0; keeps_out && round < TK_SPINS(16); round++) {
         for (unsigned i = 0; i < TK_SPINS(96); i++)

@@ -47,7 +47,7 @@ typedef struct tk_shard {
     const tk_local *quick_worker; /* is in a stint of quick jobs here */
     _Atomic takt_ns quick_at;     /* written under lock. When it took the last of them */
     takt_ns intruded_at;          /* quick_at, as the last caller found it */
-    int intrusions;               /* calls that have come between its jobs */
+    unsigned intrusions;          /* calls that have come between its jobs */
     uint64_t failed, cancelled;
     tk_link *waiters;
     takt_ns endings_due; /* of the batch of on_end calls that is being gathered, or was last */
