@@ -128,6 +128,7 @@ static inline void job_prefetch(const tk_shard *shard, tk_slot slot) {
 
 bool tk_job_take(tk_runner *runner, tk_shard *shard, tk_slot slot, takt_ns now) {
     tk_task *task = tk_shard_task(shard, slot);
+    runner->run.in_turn = tk_ready_is_in_lane(&task->node);
     tk_slot next = tk_shard_take_first(shard, task);
     if (next)
         job_prefetch(shard, next);
@@ -371,7 +372,7 @@ static void job_end(takt_run *run, tk_verdict verdict) {
         }
         job_last_words(run);
     }
-    tk_life_finish(run->shard, run->slot, task, &run->outcome);
+    tk_life_finish(run->shard, run->slot, task, &run->outcome, run->in_turn);
 }
 
 static void job_run(tk_runner *runner) {
@@ -409,7 +410,7 @@ static void job_ending(takt_run *run) {
         return;
     }
     job_last_words(run);
-    tk_life_finish(run->shard, run->slot, run->task, &run->outcome);
+    tk_life_finish(run->shard, run->slot, run->task, &run->outcome, run->in_turn);
     /* Endings are not timed one by one, but slow ones must not pass for quick. */
     takt_ns coarse = tk_clock_coarse();
     if (coarse != run->coarse) {

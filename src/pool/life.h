@@ -54,9 +54,9 @@ static inline bool tk_life_end_is_special(const tk_shard *shard, const tk_task *
 }
 
 /* The last step, once no callback is left to run. Its flags say how it ended. `outcome` may be NULL
- * if the task holds it all. */
+ * if the task holds it all. `in_turn` is as for tk_queue_free_slot. */
 static TK_ALWAYS_INLINE void tk_life_finish(tk_shard *shard, tk_slot slot, tk_task *task,
-                                            const takt_outcome *outcome) {
+                                            const takt_outcome *outcome, bool in_turn) {
     shard->ended[tk_task_has(task, TK_DAEMON)]++;
     if (tk_task_has(task, TK_CANCELLED))
         shard->cancelled++;
@@ -65,8 +65,7 @@ static TK_ALWAYS_INLINE void tk_life_finish(tk_shard *shard, tk_slot slot, tk_ta
     if (TK_UNLIKELY(tk_life_end_is_special(shard, task)))
         tk_life_finish_special(shard, slot, task, outcome);
     else
-        tk_queue_free_slot(&shard->queue, slot, &task->node,
-                           outcome && tk_task_has(task, TK_CANCELLED));
+        tk_queue_free_slot(&shard->queue, slot, &task->node, in_turn);
 }
 
 /* Frees the slot of a task that has finished. */
@@ -112,7 +111,7 @@ static TK_ALWAYS_INLINE takt_status tk_life_cancel(tk_shard *shard, tk_slot slot
     if (tk_task_has(task, TK_HAS_END) || (loop && loop->set_up && loop->teardown))
         tk_life_queue_ending(shard, slot, task, tk_task_has(task, TK_WAITED));
     else
-        tk_life_finish(shard, slot, task, NULL);
+        tk_life_finish(shard, slot, task, NULL, false);
     return TAKT_OK;
 }
 

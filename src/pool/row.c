@@ -45,8 +45,9 @@ static void row_pass_on(takt_run *run, tk_shard *shard, tk_slot slot, tk_task *t
     tk_task *done = run->task;
     shard->runs++;
     run->outcome.message[0] = '\0';
-    tk_life_finish(shard, run->slot, done, &run->outcome);
+    tk_life_finish(shard, run->slot, done, &run->outcome, run->in_turn);
 
+    run->in_turn = tk_ready_is_in_lane(&task->node);
     tk_shard_take_first(shard, task);
     tk_task_change(task, TK_STATE_MASK, TK_RUNNING | TK_ATTACHED);
     run->outcome.value = task->value;

@@ -15,7 +15,7 @@
 
 typedef struct tk_queue {
     tk_slot free;      /* the list of freed slots */
-    tk_slot last_free; /* its end, unless it is empty */
+    tk_slot last_turn; /* the last in it that was freed in turn, or 0 */
     tk_slot used;      /* the highest slot ever taken */
     tk_slot capacity;  /* slots below this have room reserved everywhere */
     tk_ready ready;
@@ -48,28 +48,27 @@ static inline tk_slot tk_queue_take_slot(tk_queue *queue) {
     if (!slot)
         return ++queue->used;
     queue->free = tk_queue_node(queue, slot)->next;
+    if (slot == queue->last_turn)
+        queue->last_turn = 0;
     if (queue->free)
         tk_prefetch_along(&queue->slots, queue->free,
                           ((uintptr_t)queue->free - slot) * TK_SLOT_SIZE);
     return slot;
 }
 
-/* The slot is the next to be taken, while it is still in the cache. With `in_turn` it is the last,
- * so that slots which are freed in batches are taken again in their old order, which the processor
- * prefetches. One whose generation would wrap is retired, so that no id is ever issued twice. */
+/* Slots that are freed `in_turn` are taken again first, and in that order. So a stream goes round
+ * its own slots without shuffling them, and can be prefetched. Of the others the latest comes
+ * first, while it is still in the cache. One whose generation would wrap is retired, so that no id
+ * is ever issued twice. */
 static inline void tk_queue_free_slot(tk_queue *queue, tk_slot slot, tk_node *node, bool in_turn) {
     node->bits = 0;
     if (++node->generation == UINT32_MAX)
         return;
-    if (!queue->free || !in_turn) {
-        node->next = queue->free;
-        queue->last_free = queue->free ? queue->last_free : slot;
-        queue->free = slot;
-    } else {
-        node->next = 0;
-        tk_queue_node(queue, queue->last_free)->next = slot;
-        queue->last_free = slot;
-    }
+    tk_slot *link = queue->last_turn ? &tk_queue_node(queue, queue->last_turn)->next : &queue->free;
+    node->next = *link;
+    *link = slot;
+    if (in_turn)
+        queue->last_turn = slot;
 }
 
 void tk_queue_cover_nursery(tk_queue *queue);

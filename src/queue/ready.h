@@ -47,6 +47,11 @@ static inline void tk_ready_remove(tk_ready *ready, const tk_table *slots, const
         tk_list_remove(&ready->lanes[node->place - TK_PLACE_LANE], slots, node);
 }
 
+/* For a node in the ready order. */
+static inline bool tk_ready_is_in_lane(const tk_node *node) {
+    return node->place >= TK_PLACE_LANE;
+}
+
 /* Removes the first node, and starts to fetch those behind it. Returns the next of them, or 0. */
 static inline tk_slot tk_ready_take_first(tk_ready *ready, const tk_table *slots, tk_node *node) {
     unsigned place = node->place;

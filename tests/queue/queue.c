@@ -317,6 +317,24 @@ START_TEST(a_slot_is_retired_before_its_generation_wraps) {
     end();
 }
 
+START_TEST(slots_freed_in_turn_come_back_first_and_in_order) {
+    begin(0, 0);
+    for (tk_slot slot = 1; slot <= 6; slot++)
+        ck_assert_uint_eq(add(1), slot);
+    for (int round = 0; round < 2; round++) {
+        for (tk_slot slot = 1; slot <= 6; slot++) {
+            tk_node *node = tk_queue_node(queue, slot);
+            tk_queue_remove(queue, node);
+            tk_queue_free_slot(queue, slot, node, slot % 2 == 0);
+        }
+        const tk_slot order[] = {2, 4, 6, 5, 3, 1};
+        for (int i = 0; i < 6; i++)
+            ck_assert_uint_eq(add(1), order[i]);
+    }
+    ck_assert_uint_eq(add(1), 7);
+    end();
+}
+
 START_TEST(the_stated_limit_is_within_the_last_slot) {
     ck_assert_uint_gt(TK_SLOT_LIMIT, TAKT_TASK_LIMIT);
     begin(0, 0);
@@ -339,6 +357,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, the_timers_of_a_small_queue_leave_the_wheel_and_the_lanes_alone);
     tcase_add_test(tests, only_a_crowd_shares_a_wake);
     tcase_add_test(tests, a_slot_is_retired_before_its_generation_wraps);
+    tcase_add_test(tests, slots_freed_in_turn_come_back_first_and_in_order);
     tcase_add_test(tests, the_stated_limit_is_within_the_last_slot);
     suite_add_tcase(suite, tests);
     return suite;
