@@ -30,14 +30,32 @@ void tk_plan_time(tk_plan *plan, const takt_pool *pool, const takt_task *task);
 takt_status tk_admit_check_special(tk_shard *shard, unsigned bits, takt_id group);
 void tk_admit_detail(tk_shard *shard, tk_slot slot, takt_id group, takt_ns due, takt_ns now);
 
-/* The detail is the task's if it is accepted, and still the caller's if not. */
-static TK_ALWAYS_INLINE takt_status tk_admit(takt_pool *pool, const tk_plan *plan, takt_id *id) {
-    bool for_now = plan->due <= plan->now;
-    tk_shard *shard = plan->group ? tk_shard_of(pool, plan->group) : tk_shard_mine(pool, for_now);
+/* Makes a slot that has just been taken the plan's task, which is filed nowhere yet. */
+static TK_ALWAYS_INLINE void tk_admit_fill(tk_shard *shard, tk_slot slot, tk_task *task,
+                                           const tk_plan *plan, takt_id *id) {
+    task->node.sequence = tk_shard_next_sequence(shard);
+    task->node.bits = (uint16_t)plan->bits;
+    task->fn = plan->fn;
+    task->arg = plan->arg;
+    task->value = NULL;
+    task->detail = plan->detail;
+    if (plan->bits & (TK_NAMED | TK_HAS_END)) {
+        tk_label *label = tk_shard_label(shard, slot);
+        label->on_end = plan->on_end;
+        if (plan->bits & TK_NAMED)
+            memcpy(label->name, plan->name, plan->name_size);
+    }
+    shard->accepted[(plan->bits & TK_DAEMON) != 0]++;
+    if (TK_LIKELY(id))
+        *id = tk_shard_id(shard, slot, task);
+}
+
+/* tk_admit, in a shard that the caller has locked. Unlocks. */
+static TK_ALWAYS_INLINE takt_status tk_admit_into(tk_shard *shard, const tk_plan *plan,
+                                                  takt_id *id) {
     tk_queue *queue = &shard->queue;
     bool labelled = plan->bits & (TK_NAMED | TK_HAS_END);
-    tk_shard_lock(shard);
-    if (TK_UNLIKELY(shard->closed || !tk_queue_has_room(queue) || pool->config.max_tasks ||
+    if (TK_UNLIKELY(shard->closed || !tk_queue_has_room(queue) || shard->pool->config.max_tasks ||
                     plan->group || (labelled && shard->labels.size < queue->slots.size))) {
         takt_status status = tk_admit_check_special(shard, plan->bits, plan->group);
         if (status != TAKT_OK) {
@@ -45,31 +63,25 @@ static TK_ALWAYS_INLINE takt_status tk_admit(takt_pool *pool, const tk_plan *pla
             return status;
         }
     }
-    if (for_now)
+    if (plan->due <= plan->now)
         tk_shard_step_aside(shard);
     tk_slot slot = tk_queue_take_slot(queue);
     tk_task *task = tk_shard_task(shard, slot);
-    task->node.bits = (uint16_t)plan->bits;
-    task->node.sequence = tk_shard_next_sequence(shard);
-    task->fn = plan->fn;
-    task->arg = plan->arg;
-    task->value = NULL;
-    task->detail = plan->detail;
-    if (labelled) {
-        tk_label *label = tk_shard_label(shard, slot);
-        label->on_end = plan->on_end;
-        if (plan->bits & TK_NAMED)
-            memcpy(label->name, plan->name, plan->name_size);
-    }
-    shard->accepted[(plan->bits & TK_DAEMON) != 0]++;
-    if (id)
-        *id = tk_shard_id(shard, slot, task);
+    tk_admit_fill(shard, slot, task, plan, id);
     if (plan->detail)
         tk_admit_detail(shard, slot, plan->group, plan->due, plan->now);
     else
         tk_life_place(shard, slot, task, plan->due, plan->now);
     tk_shard_leave(shard);
     return TAKT_OK;
+}
+
+/* The detail is the task's if it is accepted, and still the caller's if not. */
+static TK_ALWAYS_INLINE takt_status tk_admit(takt_pool *pool, const tk_plan *plan, takt_id *id) {
+    bool for_now = plan->due <= plan->now;
+    tk_shard *shard = plan->group ? tk_shard_of(pool, plan->group) : tk_shard_mine(pool, for_now);
+    tk_shard_lock(shard);
+    return tk_admit_into(shard, plan, id);
 }
 
 /* Passes a scheduling call's status on, and clears the id after a refusal. */

@@ -28,7 +28,7 @@ static takt_status control_cancel_group(tk_shard *shard, tk_group *group) {
 __attribute__((noinline)) static takt_status control_cancel_any(tk_shard *shard, tk_slot slot,
                                                                 tk_task *task) {
     takt_status status = TAKT_OK;
-    if (TK_LIKELY(task && tk_life_is_plain_timer(shard, task)))
+    if (TK_LIKELY(task && tk_life_is_plain_timer(task) && !tk_life_end_is_special(shard, task)))
         tk_life_drop(shard, slot, task);
     else if (task && tk_task_is_open(task))
         status = tk_life_cancel(shard, slot, task);
@@ -55,11 +55,11 @@ takt_status takt_cancel(takt_pool *pool, takt_id id) {
     if (TK_UNLIKELY(!tk_turnstile_try(&shard->lock)))
         return control_cancel_in_turn(shard, id);
     tk_task *task = tk_shard_find(shard, id);
-    if (!task || task->node.place != TK_PLACE_NURSERY || !tk_life_is_plain_timer(shard, task) ||
-        shard->polled)
+    if (TK_UNLIKELY(!task || task->node.place != TK_PLACE_NURSERY ||
+                    !tk_life_is_plain_timer(task) || shard->waiters || !tk_shard_is_calm(shard)))
         return control_cancel_any(shard, tk_id_slot(id), task);
     tk_life_drop(shard, tk_id_slot(id), task);
-    tk_shard_leave(shard);
+    tk_shard_leave_calm(shard);
     return TAKT_OK;
 }
 
@@ -236,7 +236,7 @@ takt_status takt_shutdown(takt_pool *pool, unsigned keep) {
     tk_shard *end = pool->shards + pool->shard_count;
     for (tk_shard *shard = pool->shards; shard < end; shard++) {
         tk_shard_lock(shard);
-        shard->closed = true;
+        shard->closed = shard->special = true;
         tk_shard_unlock(shard);
     }
     /* A cancel is final, so masks AND without being stored. */

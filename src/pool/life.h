@@ -82,18 +82,18 @@ static inline void tk_life_prefetch_younger(const tk_task *task) {
     tk_prefetch_to_write((void *)((uintptr_t)task + 8 * TK_SLOT_SIZE));
 }
 
-/* It waits in the queue, and its end concerns nobody. */
-static inline bool tk_life_is_plain_timer(const tk_shard *shard, const tk_task *task) {
+/* It waits in the queue, and has nothing of its own to do at its end. */
+static inline bool tk_life_is_plain_timer(const tk_task *task) {
     return TK_LIKELY((task->node.bits & ~TK_NAMED) == TK_WAITING &&
-                     task->node.place >= TK_PLACE_HEAP && !tk_life_end_is_special(shard, task));
+                     task->node.place >= TK_PLACE_HEAP && !task->detail);
 }
 
-/* tk_life_cancel for such a timer. */
+/* tk_life_cancel for such a timer, where its end is not special. */
 static TK_ALWAYS_INLINE void tk_life_drop(tk_shard *shard, tk_slot slot, tk_task *task) {
-    tk_queue_remove(&shard->queue, &task->node);
     tk_life_prefetch_younger(task);
     shard->ended[0]++;
     shard->cancelled++;
+    tk_queue_remove(&shard->queue, &task->node);
     tk_queue_free_slot(&shard->queue, slot, &task->node, false);
 }
 

@@ -4,7 +4,9 @@
 #include "pool/sized.h"
 #include "pool/wall.h"
 
-takt_status takt_after(takt_pool *pool, takt_ns delay, takt_fn fn, void *arg, takt_id *id) {
+/* The parts of takt_after are out of line, so that none saves registers for another's sake. */
+__attribute__((noinline)) static takt_status schedule_plain(takt_pool *pool, takt_ns delay,
+                                                            takt_fn fn, void *arg, takt_id *id) {
     takt_status status = tk_pool_check(pool);
     if (TK_UNLIKELY(status != TAKT_OK || !fn))
         return tk_admitted(status != TAKT_OK ? status : TAKT_INVALID, id);
@@ -13,8 +15,48 @@ takt_status takt_after(takt_pool *pool, takt_ns delay, takt_fn fn, void *arg, ta
     return tk_admitted(tk_admit(pool, &plan, id), id);
 }
 
+/* Unlocks. */
+__attribute__((noinline)) static takt_status schedule_into(tk_shard *shard, takt_ns due, takt_fn fn,
+                                                           void *arg, takt_id *id, takt_ns now) {
+    tk_plan plan = {.fn = fn, .arg = arg, .now = now, .due = due};
+    return tk_admitted(tk_admit_into(shard, &plan, id), id);
+}
+
+__attribute__((noinline)) static takt_status
+schedule_in_turn(tk_shard *shard, takt_ns due, takt_fn fn, void *arg, takt_id *id, takt_ns now) {
+    tk_turnstile_lock_slow(&shard->lock);
+    return schedule_into(shard, due, fn, arg, id, now);
+}
+
+/* A timeout, which mostly takes the slot of one that was cancelled and joins the nursery. */
+__attribute__((noinline)) static takt_status schedule_far(takt_pool *pool, takt_ns delay,
+                                                          takt_fn fn, void *arg, takt_id *id) {
+    if (TK_UNLIKELY(tk_pool_check(pool) != TAKT_OK || !fn))
+        return schedule_plain(pool, delay, fn, arg, id);
+    takt_ns now = tk_pool_now(pool);
+    takt_ns due = tk_after(now, delay);
+    tk_shard *shard = tk_shard_mine(pool, false);
+    tk_queue *queue = &shard->queue;
+    if (TK_UNLIKELY(!tk_turnstile_try(&shard->lock)))
+        return schedule_in_turn(shard, due, fn, arg, id, now);
+    if (!tk_shard_is_calm(shard) || !tk_queue_can_nurse(queue, due))
+        return schedule_into(shard, due, fn, arg, id, now);
+    tk_slot slot = tk_queue_take_slot(queue);
+    tk_task *task = tk_shard_task(shard, slot);
+    task->node.due = due;
+    tk_admit_fill(shard, slot, task, &(tk_plan){.fn = fn, .arg = arg, .bits = TK_WAITING}, id);
+    tk_nursery_join(&queue->nursery, slot, &task->node);
+    tk_shard_leave_calm(shard);
+    return TAKT_OK;
+}
+
+takt_status takt_after(takt_pool *pool, takt_ns delay, takt_fn fn, void *arg, takt_id *id) {
+    return delay < TK_NURSERY_FAR ? schedule_plain(pool, delay, fn, arg, id)
+                                  : schedule_far(pool, delay, fn, arg, id);
+}
+
 takt_status takt_submit(takt_pool *pool, takt_fn fn, void *arg, takt_id *id) {
-    return takt_after(pool, 0, fn, arg, id);
+    return schedule_plain(pool, 0, fn, arg, id);
 }
 
 takt_status takt_every(takt_pool *pool, takt_ns period, takt_fn fn, void *arg, takt_id *id) {

@@ -16,6 +16,7 @@ void tk_shard_init(tk_shard *shard, takt_pool *pool, unsigned index) {
     shard->own_look_at = shard->shared_from = TAKT_FOREVER;
     shard->pool = pool;
     shard->polled = pool->config.driver == TAKT_POLLED;
+    shard->special = shard->polled || pool->config.max_tasks;
     shard->base = index << TK_ID_SLOT_BITS;
     shard->random = tk_clock_seed() ^ (uint64_t)(uintptr_t)shard;
     tk_queue_init(&shard->queue, tk_pool_now(pool));

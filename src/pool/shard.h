@@ -40,6 +40,7 @@ typedef struct tk_shard {
     bool errands;     /* there is garbage, or look_at has been lowered */
     bool lowered;
     bool closed;
+    bool special;  /* closed, polled or under max_tasks */
     bool polled;   /* fixed */
     bool driven;   /* a caller is driving this pool with no workers */
     uint32_t base; /* fixed: its part of an id */
@@ -153,6 +154,17 @@ static inline void tk_shard_leave(tk_shard *shard) {
         tk_shard_unlock_and_keep_out(shard);
     else
         tk_shard_unlock(shard);
+}
+
+/* A timeout may come or go with nothing to count, to tell or to keep out of. */
+static inline bool tk_shard_is_calm(const tk_shard *shard) {
+    return TK_LIKELY(!shard->special) && TK_LIKELY(!shard->quick_worker);
+}
+
+/* tk_shard_leave, when that is all that has happened. */
+static inline void tk_shard_leave_calm(tk_shard *shard) {
+    assert(!shard->errands);
+    tk_turnstile_unlock(&shard->lock);
 }
 
 /* Takes the lock. */

@@ -7,11 +7,11 @@ void tk_nursery_reset(tk_nursery *nursery) {
 }
 
 bool tk_nursery_reserve(tk_nursery *nursery, tk_slot slots) {
-    return tk_table_reserve(&nursery->marks, slots / TK_NURSERY_BLOCK + 1);
+    return tk_table_reserve_scaled(&nursery->marks, slots * TK_SLOT_SIZE, TK_NURSERY_SCALE);
 }
 
 void tk_nursery_free(tk_nursery *nursery) {
-    tk_table_free(&nursery->marks);
+    tk_table_free_scaled(&nursery->marks, TK_NURSERY_SCALE);
 }
 
 uint32_t tk_nursery_sweep(tk_nursery *nursery, const tk_table *table, tk_slot used, tk_slot *slots,
@@ -29,7 +29,8 @@ uint32_t tk_nursery_sweep(tk_nursery *nursery, const tk_table *table, tk_slot us
             nursery->sweeping = TAKT_FOREVER;
             break;
         }
-        bool *mark = tk_table_at(&nursery->marks, nursery->next_block++);
+        nursery->next_block++;
+        bool *mark = tk_nursery_mark(nursery, first);
         if (!*mark)
             continue;
         *mark = false;

@@ -7,6 +7,7 @@
 #include "queue/node.h"
 
 #define TK_NURSERY_BLOCK TK_TUNED(16, 2) /* slots */
+#define TK_NURSERY_SCALE (TK_NURSERY_BLOCK * TK_SLOT_SIZE)
 
 /* It takes nodes due this far ahead, and is swept with this much time to spare. The difference is
  * the least time between two sweeps. */
@@ -26,11 +27,22 @@ void tk_nursery_reset(tk_nursery *nursery);
 bool tk_nursery_reserve(tk_nursery *nursery, tk_slot slots);
 void tk_nursery_free(tk_nursery *nursery);
 
-/* True if it is the earliest. */
-static inline bool tk_nursery_add(tk_nursery *nursery, tk_slot slot, tk_node *node) {
-    *(bool *)tk_table_at(&nursery->marks, slot / TK_NURSERY_BLOCK) = true;
+static inline bool *tk_nursery_mark(const tk_nursery *nursery, tk_slot slot) {
+    return tk_table_at_scaled(&nursery->marks, slot * TK_SLOT_SIZE, TK_NURSERY_SCALE);
+}
+
+/* tk_nursery_add, for a node that is not due before `earliest`. */
+static inline void tk_nursery_join(tk_nursery *nursery, tk_slot slot, tk_node *node) {
     node->place = TK_PLACE_NURSERY;
     nursery->count++;
+    bool *mark = tk_nursery_mark(nursery, slot);
+    if (TK_UNLIKELY(!*mark)) /* a store here would hold up the next lock */
+        *mark = true;
+}
+
+/* True if it is the earliest. */
+static inline bool tk_nursery_add(tk_nursery *nursery, tk_slot slot, tk_node *node) {
+    tk_nursery_join(nursery, slot, node);
     if (TK_LIKELY(node->due >= nursery->earliest))
         return false;
     nursery->earliest = node->due;

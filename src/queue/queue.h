@@ -48,9 +48,9 @@ static inline tk_slot tk_queue_take_slot(tk_queue *queue) {
     if (!slot)
         return ++queue->used;
     queue->free = tk_queue_node(queue, slot)->next;
-    if (slot == queue->last_turn)
+    if (TK_UNLIKELY(slot == queue->last_turn))
         queue->last_turn = 0;
-    if (queue->free)
+    if (TK_UNLIKELY(queue->free))
         tk_prefetch_along(&queue->slots, queue->free,
                           ((uintptr_t)queue->free - slot) * TK_SLOT_SIZE);
     return slot;
@@ -62,9 +62,10 @@ static inline tk_slot tk_queue_take_slot(tk_queue *queue) {
  * is ever issued twice. */
 static inline void tk_queue_free_slot(tk_queue *queue, tk_slot slot, tk_node *node, bool in_turn) {
     node->bits = 0;
-    if (++node->generation == UINT32_MAX)
+    if (TK_UNLIKELY(++node->generation == UINT32_MAX))
         return;
-    tk_slot *link = queue->last_turn ? &tk_queue_node(queue, queue->last_turn)->next : &queue->free;
+    tk_slot *link = TK_UNLIKELY(queue->last_turn) ? &tk_queue_node(queue, queue->last_turn)->next
+                                                  : &queue->free;
     node->next = *link;
     *link = slot;
     if (in_turn)
@@ -90,6 +91,13 @@ static TK_ALWAYS_INLINE bool tk_queue_add(tk_queue *queue, tk_slot slot, tk_node
         tk_wheel_add(&queue->wheel, slot, node);
     }
     return true;
+}
+
+/* For a node that is due TK_NURSERY_FAR ahead or more: a freed slot is at hand, and tk_queue_add
+ * would do no more than tk_nursery_join. The nursery of too small a queue has no earliest. */
+static inline bool tk_queue_can_nurse(const tk_queue *queue, takt_ns due) {
+    return TK_LIKELY(queue->free) && TK_LIKELY(due >= queue->nursery.earliest) &&
+           TK_LIKELY(due != TAKT_FOREVER);
 }
 
 static inline void tk_queue_remove(tk_queue *queue, tk_node *node) {

@@ -19,13 +19,27 @@ typedef struct tk_table {
     uintptr_t origins[TK_TABLE_SEGMENTS]; /* each segment's address, less its first offset */
 } tk_table;
 
+/* A scaled table has one byte for every `scale` bytes of another, and takes that one's sizes and
+ * offsets, so that one search for the segment serves both. `scale` divides TK_TABLE_FIRST. */
+bool tk_table_reserve_scaled(tk_table *table, uint32_t size, uint32_t scale);
+void tk_table_free_scaled(tk_table *table, uint32_t scale);
+
+static inline void *tk_table_at_scaled(const tk_table *table, uint32_t offset, uint32_t scale) {
+    size_t top = 63U ^ (unsigned)__builtin_clzll((uint64_t)offset + TK_TABLE_FIRST);
+    return (void *)(table->origins[top - TK_TABLE_FIRST_BITS] + offset / scale);
+}
+
 /* Grows it to at least `size` bytes. False if memory runs out; it is still whole then. */
-bool tk_table_reserve(tk_table *table, uint32_t size);
-void tk_table_free(tk_table *table);
+static inline bool tk_table_reserve(tk_table *table, uint32_t size) {
+    return tk_table_reserve_scaled(table, size, 1);
+}
+
+static inline void tk_table_free(tk_table *table) {
+    tk_table_free_scaled(table, 1);
+}
 
 static inline void *tk_table_at(const tk_table *table, uint32_t offset) {
-    size_t top = 63U ^ (unsigned)__builtin_clzll((uint64_t)offset + TK_TABLE_FIRST);
-    return (void *)(table->origins[top - TK_TABLE_FIRST_BITS] + offset);
+    return tk_table_at_scaled(table, offset, 1);
 }
 
 #endif
