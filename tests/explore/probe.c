@@ -234,6 +234,15 @@ probe *probe_schedule(probe *p, takt_task task) {
     return note_answer(p, takt_schedule(world.pool, &task, &p->id), had_to_refuse);
 }
 
+probe *probe_after(probe *p, takt_ns delay) {
+    takt_task task = {.delay = delay};
+    prepare_task(p, &task);
+    SIM_CHECK(!task.name && !task.on_end && !task.group);
+    p->one_shot = true;
+    bool had_to_refuse = must_refuse(p);
+    return note_answer(p, takt_after(world.pool, delay, body, p, &p->id), had_to_refuse);
+}
+
 static void release_timetable(void *context) {
     probe *p = context;
     SIM_CHECK(!p->running && ++p->timetable_releases == 1);

@@ -119,6 +119,7 @@ takt_ns short_time(void);
 probe *probe_new(habits does);
 /* Each fills in the callbacks and the name, and returns `p`, accepted or not. */
 probe *probe_schedule(probe *p, takt_task task);
+probe *probe_after(probe *p, takt_ns delay); /* for a bare one */
 probe *probe_spawn(probe *p, takt_loop loop);
 probe *probe_timetable(probe *p, takt_task task, takt_ns every);
 
