@@ -48,8 +48,8 @@ struct takt_run {
     takt_id serial_group; /* its group, if that has a limit of 1 */
     bool finish, failed, off_grid, on_table, in_body, is_ending, is_setup;
     bool clock_stale;   /* user code has run since `ended` was read */
-    bool may_row;       /* others may follow this run: see row.h */
     bool in_turn;       /* the task came out of a lane, as a stream does */
+    bool may_row;       /* others may follow this run: see row.h */
     unsigned followers; /* and so many have */
     takt_ns coarse;     /* tk_clock_coarse, at the start of a row or the last timed ending */
     unsigned attachment_count;

@@ -1,5 +1,4 @@
-/* Far timers that take the place of cancelled ones among many, which is the engine's shortest way.
- */
+/* Far timers that take the place of cancelled ones among many: the engine's shortest way. */
 #include "pool/fixture.h"
 
 #define CROWD 1000
@@ -78,7 +77,7 @@ TEST(timeouts_count_towards_max_tasks) {
 static int cancel_the_rest(takt_run *run, void *arg) {
     (void)arg;
     for (size_t i = 0; i < CROWD; i++)
-        takt_cancel(takt_run_pool(run), crowd[i]);
+        OK(takt_cancel(takt_run_pool(run), crowd[i]));
     return 0;
 }
 
